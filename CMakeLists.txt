@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.25)
+project(wick VERSION 0.1.0 DESCRIPTION "A small, fast framework for training convnets" LANGUAGES CXX)
+
+include(GNUInstallDirs)
+
+option(WICK_BUILD_TESTS "Build the tests" OFF)
+option(WICK_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
+option(WICK_PORTABLE "Compile spdlog and fmt in, so that the program runs on other distributions" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+include(cmake/Dependencies.cmake)
+include(cmake/CompilerOptions.cmake)
+
+# A new layer is a new folder, with nothing to list here. Files named cuda* or under a cuda/ folder
+# need the toolkit, and files named onednn* need oneDNN.
+file(GLOB_RECURSE sources RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS src/*.cpp src/*.cu)
+if(NOT WICK_WITH_CUDA)
+  list(FILTER sources EXCLUDE REGEX "/cuda|\\.cu$")
+endif()
+if(NOT WICK_WITH_ONEDNN)
+  list(FILTER sources EXCLUDE REGEX "/onednn")
+endif()
+
+add_library(wick ${sources})
+add_library(wick::wick ALIAS wick)
+wick_compile_options(wick)
+target_compile_features(wick PUBLIC cxx_std_20)
+target_include_directories(wick
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE src)
+target_compile_definitions(wick PRIVATE
+  WICK_WITH_CUDA=$<BOOL:${WICK_WITH_CUDA}> WICK_WITH_ONEDNN=$<BOOL:${WICK_WITH_ONEDNN}>)
+target_link_libraries(wick PRIVATE ${wick_dependencies})

@@ -1,0 +1,17 @@
+# The flags of wick's own targets. None of them reaches a program that links wick.
+function(wick_compile_options target)
+  # Without errno and trapping math, loops with sqrt or a comparison vectorise. No result changes.
+  set(cxx -Wall -Wextra -Wno-missing-field-initializers -fno-math-errno -fno-trapping-math)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # g++ 12 sees overlaps in plain std::string concatenation.
+    list(APPEND cxx -Wno-restrict)
+  endif()
+  # CMake 3.25 does not know nvcc's C++20 flag.
+  set(cuda -std=c++20 --expt-relaxed-constexpr)
+  if(WICK_WARNINGS_AS_ERRORS)
+    list(APPEND cxx -Werror)
+    list(APPEND cuda -Werror=all-warnings)
+  endif()
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:${cxx}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
+endfunction()

@@ -1,0 +1,50 @@
+# Finds what wick links, and lists it in wick_dependencies.
+
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(spdlog REQUIRED)
+find_package(ZLIB REQUIRED)
+set(wick_dependencies nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX ZLIB::ZLIB)
+
+if(WICK_PORTABLE)
+  # spdlog's own header-only target still links the shared fmt.
+  add_compile_definitions(SPDLOG_FMT_EXTERNAL)
+  set(wick_logging fmt::fmt-header-only)
+else()
+  set(wick_logging fmt::fmt spdlog::spdlog)
+endif()
+list(APPEND wick_dependencies ${wick_logging})
+
+if(NOT DEFINED WICK_WITH_ONEDNN)
+  find_package(dnnl CONFIG QUIET)
+endif()
+option(WICK_WITH_ONEDNN "Use oneDNN for convolutions and matrix products on the CPU" ${dnnl_FOUND})
+if(WICK_WITH_ONEDNN)
+  find_package(dnnl CONFIG REQUIRED)
+  list(APPEND wick_dependencies DNNL::dnnl)
+endif()
+
+if(NOT DEFINED WICK_WITH_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    set(cuda_found ON)
+  endif()
+endif()
+option(WICK_WITH_CUDA "Build the CUDA kernels" ${cuda_found})
+if(WICK_WITH_CUDA)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # Turing; Ampere, whose PTX also serves every later GPU; and Hopper with its own instructions.
+    set(CMAKE_CUDA_ARCHITECTURES "75-real;80;90a-real" CACHE STRING "The GPUs to build for")
+  endif()
+  enable_language(CUDA)
+  find_package(CUDAToolkit 12.4 REQUIRED)
+  # cuDNN and cuBLASLt load on first use, so the build needs only their headers.
+  find_path(CUDNN_INCLUDE_DIR cudnn_graph.h HINTS ${CUDAToolkit_INCLUDE_DIRS} REQUIRED)
+  list(APPEND CMAKE_BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})
+  list(APPEND wick_dependencies CUDA::cudart_static ${CMAKE_DL_LIBS})
+  include_directories(SYSTEM ${CUDNN_INCLUDE_DIR})
+endif()
+
+message(STATUS "wick: CUDA ${WICK_WITH_CUDA}, oneDNN ${WICK_WITH_ONEDNN}")

@@ -1,0 +1,66 @@
+#pragma once
+
+// The built-in ops, as functions over graph values. docs/ops.md defines them.
+
+#include <array>
+#include <optional>
+
+#include "wick/layer.h"
+
+namespace wick {
+
+/// Height, then width.
+using Pair = std::array<int, 2>;
+
+Value add(Value a, Value b);
+Value relu(Value x);
+/// `bias` is fp32, one for each channel.
+Value add_bias(Value x, Value bias);
+
+struct ConvOptions {
+  Pair stride{1, 1};
+  Pair padding{0, 0};
+  Pair dilation{1, 1};
+  int groups = 1;
+};
+
+/// `x` is (N,C,H,W) and `weight` is (O,C/groups,KH,KW), of the same dtype.
+Value conv(Value x, Value weight, const ConvOptions& options = {});
+/// `x` is (N,F) and `weight` is (O,F); or (N,C,H,W) and (O,C,H,W), which needs no flatten.
+Value linear(Value x, Value weight);
+/// (N,C,H,W) to (N,C*H*W), with features ordered C,H,W.
+Value flatten(Value x);
+
+/// Per channel, in fp32. The variance is the biased one.
+struct Moments {
+  Value mean;
+  Value variance;
+};
+
+struct BatchNormOptions {
+  /// fp32; each is optional.
+  Value weight = {};
+  Value bias = {};
+  float eps = 1e-5F;
+};
+
+struct Normalized {
+  Value output;
+  /// For running averages; no gradient flows through them.
+  Moments moments;
+};
+
+/// Normalises by the batch's own moments.
+Normalized batch_norm(Value x, const BatchNormOptions& options = {});
+/// Normalises by the given moments, which count as constants.
+Value batch_norm(Value x, const Moments& moments, const BatchNormOptions& options = {});
+
+Value max_pool(Value x, Pair kernel, Pair stride, Pair padding = {0, 0}, bool ceil_mode = false);
+/// Training: draws one cell of each window, in proportion to its value.
+Value stochastic_pool(Value x, Pair kernel, Pair stride, const RandomSource& random);
+/// The same with the caller's draws: fp32 in (0, 1], in the output's shape.
+Value stochastic_pool(Value x, Pair kernel, Pair stride, Value uniform);
+/// Evaluation: the expected value of that draw.
+Value stochastic_pool_mean(Value x, Pair kernel, Pair stride);
+
+}  // namespace wick

@@ -1,0 +1,76 @@
+#include <omp.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+#include <cstring>
+
+#include "backend/backends.h"
+#include "wick/error.h"
+
+namespace wick::cpu {
+namespace {
+
+class CpuBackend final : public Backend {
+ public:
+  std::shared_ptr<void> allocate(std::size_t bytes) override {
+    void* memory = std::aligned_alloc(buffer_alignment, align_buffer(bytes + 1));
+    if (memory == nullptr) throw Error("out of memory: needed " + std::to_string(bytes) + " bytes");
+    return {memory, std::free};
+  }
+
+  void fill(void* target, std::uint8_t byte, std::size_t bytes) override {
+    std::memset(target, byte, bytes);
+  }
+
+  void upload(void* target, std::span<const std::byte> source) override {
+    std::ranges::copy(source, static_cast<std::byte*>(target));
+  }
+
+  void download(std::span<std::byte> target, const void* source) override {
+    std::copy_n(static_cast<const std::byte*>(source), target.size(), target.begin());
+    synchronize();
+  }
+
+  void synchronize() override { throw_if_raised(fault_); }
+
+  Fault* fault() override { return &fault_; }
+
+  std::function<void(std::int64_t)> record(std::span<Step> steps, bool /*capture*/) override {
+    return [steps](std::int64_t times) {
+      for (std::int64_t i = 0; i < times; ++i) {
+        for (const Step& step : steps) step.kernel.run(step.buffers);
+      }
+    };
+  }
+
+  double time(Step& step) override {
+    using Timer = std::chrono::steady_clock;
+    std::array<double, 5> seconds{};
+    for (double& each : seconds) {
+      const auto start = Timer::now();
+      step.kernel.run(step.buffers);
+      each = std::chrono::duration<double>(Timer::now() - start).count();
+    }
+    fault_ = {};
+    return std::ranges::min(seconds);
+  }
+
+  std::string description() const override {
+    return std::to_string(omp_get_max_threads()) + " threads";
+  }
+
+  DType fastest_dtype() const override { return DType::f32; }
+
+ private:
+  Fault fault_;
+};
+
+}  // namespace
+
+Backend& backend() {
+  static CpuBackend instance;
+  return instance;
+}
+
+}  // namespace wick::cpu

@@ -1,0 +1,17 @@
+#include "backend/cpu/parallel.h"
+
+#include <omp.h>
+
+#include <algorithm>
+
+namespace wick::cpu {
+
+void split_among_threads(Index count, Index cost, const std::function<void(Index, Index)>& task) {
+  constexpr Index least_work_per_thread = 8192;
+  const Index parts = std::min({Index{omp_get_max_threads()}, count,
+                                std::max(Index{1}, count * cost / least_work_per_thread)});
+#pragma omp parallel for schedule(static) if (parts > 1)
+  for (Index part = 0; part < parts; ++part) task(count * part / parts, count * (part + 1) / parts);
+}
+
+}  // namespace wick::cpu

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+
+#include "core/portable.h"
+
+namespace wick::cpu {
+
+/// Splits 0..count into one range for each thread, using fewer threads for small jobs. `cost` is
+/// the rough number of elements behind each item.
+void split_among_threads(Index count, Index cost, const std::function<void(Index, Index)>& task);
+
+#ifdef __x86_64__
+// Flattening compiles the whole task for the wider instructions, whatever the build's flags.
+template <class Task>
+[[gnu::target("avx2,fma"), gnu::flatten]] void run_with_avx2(const Task& task, Index begin,
+                                                             Index end) {
+  task(begin, end);
+}
+#endif
+
+/// Runs `task(begin, end)` on all threads, in vector instructions chosen at run time.
+template <class Task>
+void parallel_for(Index count, Index cost, const Task& task) {
+  split_among_threads(count, cost, [&](Index begin, Index end) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+      return run_with_avx2(task, begin, end);
+    }
+#endif
+    task(begin, end);
+  });
+}
+
+}  // namespace wick::cpu

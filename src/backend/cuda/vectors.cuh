@@ -1,0 +1,173 @@
+#pragma once
+
+#include <algorithm>
+
+#include "backend/cuda/totals.cuh"
+
+namespace wick::cuda {
+
+/// Threads lie along x over one tile of channels and along y over rows, and blocks along x over
+/// tiles and along y over rows. A thread keeps its channels, so their constants stay in registers.
+template <class Body, int V>
+struct RowSweep : KernelTraits {
+  static constexpr int min_blocks = 2;
+
+  Body body;
+  Index rows;
+  Index channels;
+
+  __device__ Index channel() const { return (Index{blockIdx.x} * blockDim.x + threadIdx.x) * V; }
+  __device__ Index block_row() const { return Index{blockIdx.y} * blockDim.y; }
+  __device__ Index row_stride() const { return Index{gridDim.y} * blockDim.y; }
+
+  template <bool Backwards, class Use>
+  __device__ __forceinline__ void sweep(Index c, Use use) const {
+    const Index stride = row_stride();
+    const auto row_at = [&](Index position) { return Backwards ? rows - 1 - position : position; };
+    for (Index first = block_row() + threadIdx.y; first < rows; first += Body::in_flight * stride) {
+      decltype(body.fetch_row(0, 0)) fetched[Body::in_flight];
+      each<Body::in_flight>([&](int i) {
+        const Index position = first + i * stride;
+        if (i == 0 || position < rows) fetched[i] = body.fetch_row(row_at(position), c);
+      });
+      each<Body::in_flight>([&](int i) {
+        const Index position = first + i * stride;
+        if (i == 0 || position < rows) use(fetched[i], row_at(position));
+      });
+    }
+  }
+};
+
+/// Runs from the last row to the first: sums and convolutions run forwards, so each pass starts on
+/// what the pass before it left in L2.
+template <class Body, int V>
+struct MapRows : RowSweep<Body, V> {
+  __device__ void operator()() const {
+    const Index c = this->channel();
+    if (c >= this->channels) return;
+    const auto constants = this->body.constants(c);
+    this->template sweep<true>(
+        c, [&](const auto& fetched, Index row) { this->body(constants, fetched, row, c); });
+  }
+};
+
+template <class Body, int V>
+struct SumRows : RowSweep<Body, V> {
+  Totals* partials;
+
+  __device__ void operator()() const {
+    const Body& body = this->body;
+    const Index c = this->channel();
+    Sums<V> sums;
+    if (c < this->channels) {
+      const auto constants = body.constants(c, this->block_row());
+      this->template sweep<false>(
+          c, [&](const auto& fetched, Index row) { body(constants, fetched, row, c, sums); });
+    }
+
+    __shared__ Packed<float, V> stage[2][KernelTraits::max_threads];
+    const int thread = threadIdx.y * blockDim.x + threadIdx.x;
+    stage[0][thread].pack(sums.first);
+    stage[1][thread].pack(sums.second);
+    __syncthreads();
+
+    // Twice over the columns: first each thread adds a share of a column, then one adds the shares.
+    const int threads = blockDim.x * blockDim.y;
+    const int columns = blockDim.x * V;
+    const int shares = max(1, min(threads / columns, 16));
+    float* first = stage[0][0].items;
+    float* second = stage[1][0].items;
+    for (int at = thread; at < shares * columns; at += threads) {
+      float2 sum{};
+      for (int from = at; from < threads * V; from += shares * columns) {
+        sum = {sum.x + first[from], sum.y + second[from]};
+      }
+      first[at] = sum.x;
+      second[at] = sum.y;
+    }
+    __syncthreads();
+    for (int column = thread; column < columns; column += threads) {
+      const Index channel = Index{blockIdx.x} * columns + column;
+      if (channel >= this->channels) return;
+      float2 sum{};
+      for (int from = column; from < shares * columns; from += columns) {
+        sum = {sum.x + first[from], sum.y + second[from]};
+      }
+      const Totals totals = body.widen({sum.x, sum.y}, block_rows(), this->block_row(), channel);
+      if (gridDim.y == 1) {
+        body.finish(channel, totals);
+      } else {
+        partials[channel * gridDim.y + blockIdx.y] = totals;
+      }
+    }
+  }
+
+  __device__ Index block_rows() const {
+    const Index left = this->rows - this->block_row();
+    const Index sweeps = left / this->row_stride();
+    return sweeps * blockDim.y + min(left - sweeps * this->row_stride(), Index{blockDim.y});
+  }
+};
+
+/// The GPU's counterpart of `cpu::Vectors`. Accesses are 16 bytes wide where channels allow.
+class Vectors {
+ public:
+  template <class MakeBody>
+  static Kernel map(const KernelRequest& request, const TensorType& extent, MakeBody make_body) {
+    return with_lanes(extent, [&]<class T, int V>(Lanes<T, V> lanes) {
+      using Functor = MapRows<std::invoke_result_t<MakeBody, Lanes<T, V>, const Buffers&>, V>;
+      const Index rows = extent.shape.rows();
+      const Index channels = extent.shape.channels();
+      const Grid grid = cover<Functor>(request, rows, channels / V, 1);
+      return Kernel{[=](const Buffers& buffers) {
+        launch(buffers, grid, Functor{{{}, make_body(lanes, buffers), rows, channels}});
+      }};
+    });
+  }
+
+  template <class MakeBody>
+  static Kernel sum(const KernelRequest& request, const TensorType& extent, MakeBody make_body) {
+    return with_lanes(extent, [&]<class T, int V>(Lanes<T, V> lanes) {
+      using Body = std::invoke_result_t<MakeBody, Lanes<T, V>, const Buffers&>;
+      using Functor = SumRows<Body, V>;
+      const Index rows = extent.shape.rows();
+      const Index channels = extent.shape.channels();
+      // A few rows are cheaper in narrow tiles of one block each than with a second launch.
+      const bool few_rows = rows <= KernelTraits::max_threads * Body::in_flight;
+      const Grid grid =
+          cover<Functor>(request, rows, channels / V, Body::in_flight, few_rows ? 1 : 32);
+      const int parts = static_cast<int>(grid.blocks.y);
+      const auto run = [=](const Buffers& buffers) {
+        const Body body = make_body(lanes, buffers);
+        auto* partials = buffers.scratch<Totals>();
+        launch(buffers, grid, Functor{{{}, body, rows, channels}, partials});
+        if (parts > 1) finish_totals(buffers, partials, parts, channels, body.finish);
+      };
+      return Kernel{run, parts > 1 ? parts * channels * sizeof(Totals) : 0};
+    });
+  }
+
+ private:
+  template <class Make>
+  static Kernel with_lanes(const TensorType& extent, Make make) {
+    return with_activation_type(extent.dtype, [&]<class T>(T) {
+      constexpr int widest = 16 / sizeof(T);
+      return extent.shape.channels() % widest == 0 ? make(Lanes<T, widest>{}) : make(Lanes<T, 1>{});
+    });
+  }
+
+  /// At most one wave of blocks.
+  template <class Functor>
+  static Grid cover(const KernelRequest& request, Index rows, Index vectors, Index rows_per_thread,
+                    Index widest_tile = 32) {
+    const Index tiles = ceil_div(vectors, widest_tile);
+    const Index tile = ceil_div(vectors, tiles);
+    const Index block_rows = KernelTraits::max_threads / tile;
+    const Index resident = resident_blocks<Functor>(gpu_of(request.device), tile * block_rows);
+    const Index wanted = ceil_div(rows, block_rows * rows_per_thread);
+    return {dim3(tiles, std::min(wanted, std::max(Index{1}, resident / tiles))),
+            dim3(tile, block_rows)};
+  }
+};
+
+}  // namespace wick::cuda

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "layers/batch_norm/moments.h"
+
+namespace wick {
+
+template <class T, int V>
+struct MomentsBody {
+  static constexpr int in_flight = 8;
+
+  const T* x;
+  Index channels;
+  StoreMoments finish;
+
+  WICK_INLINE Vec<V> constants(Index c, Index first_row) const {
+    return fetch_row(first_row, c).unpack();
+  }
+
+  WICK_INLINE Packed<T, V> fetch_row(Index row, Index c) const {
+    return fetch<V>(x + row * channels + c);
+  }
+
+  WICK_INLINE void operator()(const Vec<V>& origin, const Packed<T, V>& got, Index /*row*/,
+                              Index /*c*/, Sums<V>& sums) const {
+    const Vec<V> values = got.unpack();
+    each<V>([&](int i) {
+      const float shifted = values[i] - origin[i];
+      sums.first[i] += shifted;
+      sums.second[i] += shifted * shifted;
+    });
+  }
+
+  WICK_INLINE Totals widen(const Totals& sums, Index rows, Index first_row, Index c) const {
+    return without_origin(sums, static_cast<float>(x[first_row * channels + c]), rows);
+  }
+};
+
+template <class Vectors>
+Kernel make_kernel(const ChannelMoments& /*op*/, const KernelRequest& request) {
+  const TensorType& x = request.inputs[0];
+  return Vectors::sum(request, x, [shape = x.shape]<class T, int V>(Lanes<T, V>, const Buffers& b) {
+    return MomentsBody<T, V>{
+        b.in<T>(0),
+        shape.channels(),
+        {b.out<float>(0), b.out<float>(1), 1 / static_cast<double>(shape.rows())}};
+  });
+}
+
+}  // namespace wick

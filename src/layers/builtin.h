@@ -1,0 +1,13 @@
+#pragma once
+
+#include "wick/registry.h"
+
+namespace wick {
+
+// One for each folder here. Each adds its layers, losses and fusions through the public API.
+void register_batch_norm(Registry& registry);
+void register_channelwise(Registry& registry);
+void register_conv(Registry& registry);
+void register_pool(Registry& registry);
+
+}  // namespace wick

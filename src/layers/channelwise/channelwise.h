@@ -1,0 +1,91 @@
+#pragma once
+
+#include "backend/builtin_op.h"
+#include "layers/channelwise/chain.h"
+
+namespace wick {
+
+/// The inputs of a chain, by name.
+struct ChainValues {
+  Value x;
+  Value mean = {};
+  Value variance = {};
+  Value weight = {};
+  Value bias = {};
+  Value before = {};
+  Value after = {};
+
+  static ChainValues of(const Values& inputs);
+  /// In slot order, followed by `rest`.
+  Values list(const Values& rest = {}) const;
+  bool is_scaled() const { return variance || weight; }
+  bool has_affine() const { return is_scaled() || bias; }
+};
+
+/// Checks the types in a chain's slots against x.
+void check_chain(const Types& inputs);
+
+/// The chain's slots -> y.
+struct Channelwise final : BuiltinOp<Channelwise> {
+  Channelwise(const Chain& settings, std::string stages)
+      : chain(settings), label(std::move(stages)) {}
+
+  std::string name() const override { return label; }
+  Types infer(const Types& inputs) const override;
+  Values gradient(const Backward& backward) const override;
+  Kernel cpu(const KernelRequest& request) const;
+  Kernel cuda(const KernelRequest& request) const;
+
+  Chain chain;
+  /// The fused layers, such as "batch_norm+relu".
+  std::string label;
+};
+
+/// The chain's slots, dy -> dweight, dbias, and the gradient at the activation's input.
+struct ChainSums final : BuiltinOp<ChainSums> {
+  explicit ChainSums(const Chain& settings) : chain(settings) {}
+
+  std::string name() const override { return "channel_sums"; }
+  Types infer(const Types& inputs) const override;
+  bool can_skip(std::size_t /*output*/) const override { return true; }
+  bool is_side_branch(const Types& /*inputs*/) const override {
+    return !chain.batch_moments && !chain.activation;
+  }
+  Kernel cpu(const KernelRequest& request) const;
+  Kernel cuda(const KernelRequest& request) const;
+
+  Chain chain;
+};
+
+/// The chain's slots, dy, dweight, dbias -> dx. The sums are given only with batch moments.
+struct ChainGradient final : BuiltinOp<ChainGradient> {
+  explicit ChainGradient(const Chain& settings) : chain(settings) {}
+
+  std::string name() const override { return "channel_gradient"; }
+  Types infer(const Types& inputs) const override { return {inputs[gradient_slot::dy]}; }
+  Kernel cpu(const KernelRequest& request) const;
+  Kernel cuda(const KernelRequest& request) const;
+
+  Chain chain;
+};
+
+struct ChainSumValues {
+  Value dweight;
+  Value dbias;
+  Value preactivation_grad;
+
+  /// What follows the chain's slots in a gradient op's inputs.
+  Values with(Value dy, const Chain& chain) const {
+    return chain.batch_moments ? Values{dy, dweight, dbias} : Values{dy, {}, {}};
+  }
+};
+
+/// Empty for a chain without per-channel stages.
+ChainSumValues chain_sums(const Chain& chain, ChainValues in, Value dy);
+
+/// The gradient of each of the chain's slots.
+Values chain_gradients(const Chain& chain, ChainValues in, Value dy);
+
+Value channelwise(const Chain& chain, std::string label, const ChainValues& inputs);
+
+}  // namespace wick

@@ -1,0 +1,61 @@
+#include "layers/builtin.h"
+#include "layers/channelwise/channelwise.h"
+#include "wick/ops.h"
+
+namespace wick {
+namespace {
+
+enum class Stage : std::uint8_t { affine, before, activation, after };
+
+std::vector<Stage> stages_of(const Node& node) {
+  const ChainValues in = ChainValues::of(node.inputs);
+  std::vector<Stage> stages;
+  if (in.has_affine()) stages.push_back(Stage::affine);
+  if (in.before) stages.push_back(Stage::before);
+  if (node.as<Channelwise>()->chain.activation) stages.push_back(Stage::activation);
+  if (in.after) stages.push_back(Stage::after);
+  return stages;
+}
+
+/// Appends a lone sum or activation to the chain that feeds it, if that chain has room for it.
+Values extend_chain(const Node& node, const Rewriter& rewriter) {
+  const auto* outer = node.as<Channelwise>();
+  if (outer == nullptr) return {};
+  const ChainValues own = ChainValues::of(node.inputs);
+  const bool is_sum = stages_of(node) == std::vector{Stage::before};
+  if (!is_sum && stages_of(node) != std::vector{Stage::activation}) return {};
+
+  for (const auto& [input, other] : {std::pair(own.x, own.before), std::pair(own.before, own.x)}) {
+    const Node* source = rewriter.absorbable<Channelwise>(input);
+    if (source == nullptr) continue;
+    const Channelwise& inner = *source->as<Channelwise>();
+    const Stage last = stages_of(*source).back();
+    if (last >= (is_sum ? Stage::after : Stage::activation)) continue;
+    Chain chain = inner.chain;
+    ChainValues inputs = ChainValues::of(source->inputs);
+    if (is_sum) {
+      (last < Stage::before ? inputs.before : inputs.after) = other;
+    } else {
+      chain.activation = outer->chain.activation;
+    }
+    return {channelwise(chain, inner.label + "+" + outer->label, inputs)};
+  }
+  return {};
+}
+
+Value add_all(const LayerContext& layer) {
+  Value sum = layer.input();
+  for (const Value& input : std::span(layer.inputs).subspan(1)) sum = add(sum, input);
+  return sum;
+}
+
+}  // namespace
+
+void register_channelwise(Registry& registry) {
+  registry.layers.add(
+      {{"relu", "max(x, 0)."}, [](const LayerContext& layer) { return relu(layer.input()); }});
+  registry.layers.add({{"add", "The sum of its inputs, which have one shape."}, add_all, true});
+  registry.fusions.emplace_back(extend_chain);
+}
+
+}  // namespace wick

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "backend/builtin_op.h"
+#include "wick/ops.h"
+
+namespace wick {
+
+/// Everything that the three passes of one convolution share.
+struct ConvGeometry {
+  /// Throws InputError if the shapes and options do not fit together.
+  ConvGeometry(const TensorType& input, const TensorType& filter, const ConvOptions& settings);
+
+  Shape x;
+  Shape weight;
+  Shape y;
+  DType dtype;
+  ConvOptions options;
+  /// A promise that lets kernels skip work: filter row r is zero outside the KW - KH + 1 columns
+  /// that start at KH - 1 - r, and the weight gradient there is never read.
+  bool sheared = false;
+};
+
+///   forward:         x, weight          -> y, and optionally its mean and variance per channel
+///   data_gradient:   dy, weight, addend -> dx, plus the addend if there is one
+///   weight_gradient: x, dy              -> dweight
+/// Only GPU kernels are ever asked for the moments or given an addend.
+struct Conv final : BuiltinOp<Conv> {
+  enum class Pass : std::uint8_t { forward, data_gradient, weight_gradient };
+
+  Conv(Pass which, ConvGeometry sizes) : pass(which), geometry(std::move(sizes)) {}
+
+  std::string name() const override;
+  Types infer(const Types& inputs) const override;
+  Values gradient(const Backward& backward) const override;
+  bool can_skip(std::size_t output) const override { return output > 0; }
+  bool is_side_branch(const Types& /*inputs*/) const override {
+    return pass == Pass::weight_gradient;
+  }
+  double flops(const Types& inputs) const override;
+  Kernel cpu(const KernelRequest& request) const;
+  Kernel cuda(const KernelRequest& request) const;
+
+  Pass pass;
+  ConvGeometry geometry;
+};
+
+}  // namespace wick

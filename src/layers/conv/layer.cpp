@@ -1,0 +1,81 @@
+#include "layers/batch_norm/moments.h"
+#include "layers/builtin.h"
+#include "layers/channelwise/channelwise.h"
+#include "layers/conv/conv.h"
+
+namespace wick {
+namespace {
+
+Value build(const LayerContext& layer) {
+  using Role = ParameterSpec::Role;
+  const Options& options = layer.options;
+  const Value x = layer.input();
+  const auto groups = static_cast<int>(options.integer("groups"));
+  require(x.shape().rank() == 4, "the input of conv", x.type(), "a batch of images, (N,C,H,W)");
+  require(x.shape().channels() % groups == 0, "the input of conv", x.type(),
+          "images whose channels divide into " + std::to_string(groups) + " groups");
+
+  const Pair kernel = options.pair("kernel");
+  const Shape shape{options.integer("channels"), x.shape().channels() / groups, kernel[0],
+                    kernel[1]};
+  const ConvOptions settings{options.pair("stride"), options.pair("padding"),
+                             options.pair("dilation"), groups};
+  // Built first, so that shapes that do not fit are refused before any memory is taken.
+  const ConvGeometry geometry(x.type(), {shape, x.dtype()}, settings);
+  const Initializer init = fan_in_init(shape.elements() / shape[0]);
+  const Value weight = layer.parameter({"weight", Role::matrix, shape, init});
+  const Value y = emit(Conv(Conv::Pass::forward, geometry), {x, weight})[0];
+  if (!options.flag("bias")) return y;
+  return add_bias(y, layer.parameter({"bias", Role::vector, {shape[0]}, init}));
+}
+
+/// The convolution's epilogue has the values in registers, so batch norm need not read them.
+Values moments_in_epilogue(const Node& node, const Rewriter& /*rewriter*/) {
+  if (node.as<ChannelMoments>() == nullptr || !node.inputs[0].graph().device().is_cuda()) return {};
+  const Node* source = node.inputs[0].producer();
+  const Conv* conv = source != nullptr ? source->as<Conv>() : nullptr;
+  if (conv == nullptr || conv->pass != Conv::Pass::forward) return {};
+  return {source->outputs[1], source->outputs[2]};
+}
+
+/// Where a residual path forks, its two gradients are summed in the epilogue.
+Values sum_in_epilogue(const Node& node, const Rewriter& rewriter) {
+  const auto* sum = node.as<Channelwise>();
+  if (sum == nullptr || !node.inputs[0].graph().device().is_cuda()) return {};
+  const ChainValues in = ChainValues::of(node.inputs);
+  if (!in.before || in.has_affine() || in.after || sum->chain.activation) return {};
+  for (const auto& [gradient, other] : {std::pair(in.x, in.before), std::pair(in.before, in.x)}) {
+    const Node* source = rewriter.absorbable<Conv>(gradient);
+    if (source != nullptr && source->as<Conv>()->pass == Conv::Pass::data_gradient &&
+        !source->inputs[2]) {
+      return emit(*source->as<Conv>(), {source->inputs[0], source->inputs[1], other});
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+void register_conv(Registry& registry) {
+  using Kind = Option::Kind;
+  registry.layers.add(
+      {{"conv",
+        "A 2-D convolution, as PyTorch's Conv2d.",
+        {Option{"channels", Kind::integer, "Output channels."}.at_least(1),
+         Option{"kernel", Kind::pair, "The filter's size."}.at_least(1),
+         Option{"stride", Kind::pair, "The step between outputs."}.at_least(1).by_default(1.0),
+         Option{"padding", Kind::pair, "Zeros added on each side."}.at_least(0).by_default(0.0),
+         Option{"dilation", Kind::pair, "The step between the filter's taps."}
+             .at_least(1)
+             .by_default(1.0),
+         Option{"groups", Kind::integer,
+                "Separate shares of the channels; all of them for depthwise."}
+             .at_least(1)
+             .by_default(1.0),
+         Option{"bias", Kind::flag, "Learn a shift for each channel."}.by_default(true)}},
+       build});
+  registry.fusions.emplace_back(moments_in_epilogue);
+  registry.fusions.emplace_back(sum_in_epilogue);
+}
+
+}  // namespace wick

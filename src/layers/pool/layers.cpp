@@ -1,0 +1,72 @@
+#include "layers/builtin.h"
+#include "layers/pool/pool.h"
+
+namespace wick {
+namespace {
+
+Pair stride_of(const Options& options) {
+  return options.pair(options.has("stride") ? "stride" : "kernel");
+}
+
+Value build_max_pool(const LayerContext& layer) {
+  const Options& options = layer.options;
+  return max_pool(layer.input(), options.pair("kernel"), stride_of(options),
+                  options.pair("padding"), options.flag("ceil_mode"));
+}
+
+Value build_stochastic_pool(const LayerContext& layer) {
+  const Pair kernel = layer.options.pair("kernel");
+  const Pair stride = stride_of(layer.options);
+  return layer.training ? stochastic_pool(layer.input(), kernel, stride, layer.random())
+                        : stochastic_pool_mean(layer.input(), kernel, stride);
+}
+
+Values pool_through_chain(const Node& node, const Rewriter& rewriter) {
+  const auto* pool = node.as<Pool>();
+  if (pool == nullptr || !pool->prologue.empty()) return {};
+  const Node* source = rewriter.absorbable<Channelwise>(node.inputs[slot::x]);
+  if (source == nullptr) return {};
+  const Channelwise& prologue = *source->as<Channelwise>();
+  const ChainValues in = ChainValues::of(source->inputs);
+  const Activation activation = prologue.chain.activation;
+  const bool is_relu = activation.kind == Activation::Kind::relu;
+  // The backward sums cannot tell when a stochastic choice fell on a negative cell; after a relu
+  // they need not.
+  const bool fits = pool->pooling == Pooling::max ? is_relu || !activation : is_relu && !in.after;
+  if (!fits || in.before) return {};
+
+  Pool fused = *pool;
+  fused.chain = prologue.chain;
+  fused.prologue = prologue.label;
+  return emit(fused, in.list({node.inputs[slot::count]}));
+}
+
+}  // namespace
+
+void register_pool(Registry& registry) {
+  using Kind = Option::Kind;
+  const Option kernel = Option{"kernel", Kind::pair, "The window's size."}.at_least(1);
+  const Option stride =
+      Option{"stride", Kind::pair, "The step between windows; the kernel's size if left out."}
+          .at_least(1)
+          .optional();
+  registry.layers.add({{"max_pool",
+                        "The largest value of each window.",
+                        {kernel, stride,
+                         Option{"padding", Kind::pair, "Cells added on each side, which never win."}
+                             .at_least(0)
+                             .by_default(0.0),
+                         Option{"ceil_mode", Kind::flag,
+                                "Clip a last window that overhangs, instead of dropping it."}
+                             .by_default(false)}},
+                       build_max_pool});
+  registry.layers.add(
+      {{"stochastic_pool",
+        "Draws one value of each window in proportion to its size; evaluation gives the mean draw.",
+        {kernel, stride},
+        {"SpatialStochasticPooling"}},
+       build_stochastic_pool});
+  registry.fusions.emplace_back(pool_through_chain);
+}
+
+}  // namespace wick

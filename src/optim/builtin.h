@@ -1,0 +1,10 @@
+#pragma once
+
+#include "wick/registry.h"
+
+namespace wick {
+
+void register_schedules(Registry& registry);
+void register_sgd(Registry& registry);
+
+}  // namespace wick

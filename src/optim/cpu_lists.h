@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cmath>
+#include <memory>
+#include <numeric>
+
+#include "backend/cpu/parallel.h"
+#include "optim/tensor_list.h"
+
+namespace wick::cpu {
+
+/// Runs the list bodies of tensor_list.h.
+class Lists {
+ public:
+  /// Element i of output 0 is the sum over every chunk whose number is i modulo its size.
+  template <class MakeEntry, class MakeBody>
+  static Kernel reduce(const KernelRequest& request, const std::vector<Index>& sizes,
+                       MakeEntry make_entry, MakeBody make_body) {
+    const Index parts = request.outputs[0].shape.elements();
+    return with_chunks(sizes, make_entry, [=](const auto& chunks, const Buffers& buffers) {
+      const auto body = make_body(buffers);
+      parallel_for(parts, chunk_elements, [&](Index begin, Index end) {
+        for (Index part = begin; part < end; ++part) {
+          float sum = 0;
+          for (Index i = part; i < std::ssize(chunks); i += parts) {
+            for (int at = 0; at < chunks[i].count; at += list_width) {
+              sum += body(chunks[i].entry, chunks[i].first + at, chunks[i].count - at);
+            }
+          }
+          buffers.out<float>(0)[part] = sum;
+        }
+      });
+      body.once();
+    });
+  }
+
+  template <class MakeEntry, class MakeBody>
+  static Kernel commit(const KernelRequest& request, const std::vector<Index>& sizes,
+                       MakeEntry make_entry, MakeBody make_body) {
+    const Index parts = request.inputs[0].shape.elements();
+    return with_chunks(sizes, make_entry, [=](const auto& chunks, const Buffers& buffers) {
+      const auto body = make_body(buffers);
+      const float verdict = std::reduce(buffers.in<float>(0), buffers.in<float>(0) + parts);
+      if (!std::isfinite(verdict)) return body.skipped();
+      parallel_for(std::ssize(chunks), chunk_elements, [&](Index begin, Index end) {
+        for (Index i = begin; i < end; ++i) {
+          const auto chunk = chunks[i];
+          for (int at = 0; at < chunk.count; at += list_width) {
+            body(chunk.entry, chunk.first + at, verdict);
+          }
+        }
+      });
+    });
+  }
+
+ private:
+  template <class MakeEntry, class Run>
+  static Kernel with_chunks(const std::vector<Index>& sizes, MakeEntry make_entry, Run run) {
+    using Entry = std::invoke_result_t<MakeEntry, std::size_t, const Buffers&>;
+    const auto chunks = std::make_shared<std::vector<Chunk<Entry>>>();
+    return {.run = [=](const Buffers& buffers) { run(*chunks, buffers); },
+            .bind =
+                [=](const Buffers& buffers) {
+                  *chunks = cut_into_chunks<Entry>(sizes, buffers, make_entry);
+                }};
+  }
+};
+
+}  // namespace wick::cpu

@@ -63,4 +63,40 @@ Value stochastic_pool(Value x, Pair kernel, Pair stride, Value uniform);
 /// Evaluation: the expected value of that draw.
 Value stochastic_pool_mean(Value x, Pair kernel, Pair stride);
 
+/// Moves row y right by y, so that diagonals become columns. The width grows by H - 1.
+Value skew(Value x);
+Value unskew(Value x);
+
+/// Over channels. With `constant`, its exponential joins the sum of exp(x - max).
+Value log_softmax(Value x, std::optional<float> constant = {});
+
+enum class Reduction : std::uint8_t { mean, sum, none };
+
+struct LossOptions {
+  /// fp32, one for each class; optional.
+  Value weight = {};
+  /// A label that adds nothing to the loss, its gradient or a mean's divisor.
+  std::optional<int> ignore_index = {};
+  Reduction reduction = Reduction::mean;
+};
+
+// `target` holds one i32 class for each position of `x`: a scalar for (C), (N) for (N,C), (1,H,W)
+// for (C,H,W) and (N,1,H,W) for (N,C,H,W). A class out of range makes the loss NaN, and the next
+// read-back throws an InputError.
+
+/// `x` holds log-probabilities.
+Loss nll(Value x, Value target, const LossOptions& options = {}, float label_smoothing = 0);
+/// nll(log_softmax(x)), in one pass.
+Loss cross_entropy(Value x, Value target, const LossOptions& options = {},
+                   float label_smoothing = 0);
+
+struct Margin {
+  /// The power, 1 or 2.
+  int p = 1;
+  double margin = 1;
+};
+
+/// Also takes fp16 and fp64.
+Loss multi_margin(Value x, Value target, const LossOptions& options = {}, Margin margin = {});
+
 }  // namespace wick

@@ -8,6 +8,9 @@ namespace wick {
 void register_batch_norm(Registry& registry);
 void register_channelwise(Registry& registry);
 void register_conv(Registry& registry);
+void register_flatten(Registry& registry);
+void register_linear(Registry& registry);
 void register_pool(Registry& registry);
+void register_skew(Registry& registry);
 
 }  // namespace wick

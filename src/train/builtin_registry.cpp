@@ -8,9 +8,12 @@ Registry builtin_registry() {
   register_batch_norm(registry);
   register_channelwise(registry);
   register_conv(registry);
+  register_flatten(registry);
+  register_linear(registry);
   register_pool(registry);
   register_schedules(registry);
   register_sgd(registry);
+  register_skew(registry);
   return registry;
 }
 

@@ -1,0 +1,84 @@
+#include "backend/cpu/parallel.h"
+#include "backend/cpu/plain.h"
+#include "layers/conv/onednn.h"
+
+namespace wick {
+namespace {
+
+struct Range {
+  Index begin;
+  Index end;
+};
+
+/// Calls `use(x, weight, y)` with the offsets of each run of one group's input channels, the
+/// weights that it meets and the output that they feed.
+template <class Use>
+void each_product(const ConvGeometry& geometry, Range images, Range filters, Use use) {
+  const auto [batch, channels, height, width] = geometry.x.nchw();
+  const auto [outputs, depth, rows, columns] = geometry.weight.nchw();
+  const auto [stride, padding, dilation, groups] = geometry.options;
+  const Index out_height = geometry.y[2];
+  const Index out_width = geometry.y[3];
+  const Index per_group = outputs / groups;
+  for (Index line = images.begin * out_height; line < images.end * out_height; ++line) {
+    for (Index tap = 0; tap < rows * columns; ++tap) {
+      const Index y = line % out_height * stride[0] - padding[0] + tap / columns * dilation[0];
+      if (y < 0 || y >= height) continue;
+      const Index first_pixel = (line / out_height * height + y) * width;
+      const Index first_x = tap % columns * dilation[1] - padding[1];
+      for (Index filter = filters.begin; filter < filters.end; ++filter) {
+        const Index first_channel = filter / per_group * depth;
+        for (Index out_x = 0; out_x < out_width; ++out_x) {
+          const Index x = first_x + out_x * stride[1];
+          if (x < 0 || x >= width) continue;
+          use((first_pixel + x) * channels + first_channel, (filter * rows * columns + tap) * depth,
+              (line * out_width + out_x) * outputs + filter);
+        }
+      }
+    }
+  }
+}
+
+void run_plain(const Conv& conv, const Buffers& buffers) {
+  const ConvGeometry& geometry = conv.geometry;
+  const float* a = buffers.in<float>(0);
+  const float* b = buffers.in<float>(1);
+  float* result = buffers.out<float>(0);
+  const Index depth = geometry.weight[1];
+  const Range images{0, geometry.x[0]};
+  const Range filters{0, geometry.weight[0]};
+
+  // Threads split the result along its first axis, so none writes where another does.
+  const Shape shape = conv.infer({})[0].shape;
+  const Index slice = shape.elements() / shape[0];
+  const Index cost = static_cast<Index>(conv.flops({})) / shape[0];
+  cpu::parallel_for(shape[0], cost, [&](Index begin, Index end) {
+    std::fill(result + begin * slice, result + end * slice, 0.0F);
+    if (conv.pass == Conv::Pass::forward) {
+      each_product(geometry, {begin, end}, filters, [&](Index x, Index weight, Index y) {
+        result[y] += cpu::dot(a + x, b + weight, depth);
+      });
+    } else if (conv.pass == Conv::Pass::data_gradient) {
+      each_product(geometry, {begin, end}, filters, [&](Index x, Index weight, Index y) {
+        cpu::add_scaled(result + x, a[y], b + weight, depth);
+      });
+    } else {
+      each_product(geometry, images, {begin, end}, [&](Index x, Index weight, Index y) {
+        cpu::add_scaled(result + weight, b[y], a + x, depth);
+      });
+    }
+  });
+}
+
+}  // namespace
+
+Kernel Conv::cpu(const KernelRequest& request) const {
+  require_dtype(geometry.dtype, {DType::f32});
+  if constexpr (cpu::has_onednn) {
+    if (!cpu::wants_plain(request)) return onednn_kernel(*this);
+  }
+  return {.run = [conv = *this](const Buffers& buffers) { run_plain(conv, buffers); },
+          .variant = "plain"};
+}
+
+}  // namespace wick

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "layers/conv/conv.h"
+
+namespace wick {
+
+/// Defined only where `cpu::has_onednn` holds.
+Kernel onednn_kernel(const Conv& conv);
+
+}  // namespace wick

@@ -1,0 +1,38 @@
+#include "backend/cpu/parallel.h"
+#include "backend/cpu/plain.h"
+#include "layers/linear/onednn.h"
+
+namespace wick {
+namespace {
+
+void run_plain(const MatMul& op, const Buffers& buffers) {
+  const float* a = buffers.in<float>(0);
+  const float* b = buffers.in<float>(1);
+  cpu::parallel_for(op.m, op.n * op.k, [&](Index begin, Index end) {
+    for (Index row = begin; row < end; ++row) {
+      float* c = buffers.out<float>(0) + row * op.n;
+      if (op.b_transposed()) {
+        for (Index i = 0; i < op.n; ++i) c[i] = cpu::dot(a + row * op.k, b + i * op.k, op.k);
+        continue;
+      }
+      std::fill_n(c, op.n, 0.0F);
+      for (Index i = 0; i < op.k; ++i) {
+        const float scale = a[op.a_transposed() ? i * op.m + row : row * op.k + i];
+        cpu::add_scaled(c, scale, b + i * op.n, op.n);
+      }
+    }
+  });
+}
+
+}  // namespace
+
+Kernel MatMul::cpu(const KernelRequest& request) const {
+  require_dtype(request.inputs[0].dtype, {DType::f32});
+  if constexpr (cpu::has_onednn) {
+    if (!cpu::wants_plain(request)) return onednn_kernel(*this);
+  }
+  return {.run = [op = *this](const Buffers& buffers) { run_plain(op, buffers); },
+          .variant = "plain"};
+}
+
+}  // namespace wick

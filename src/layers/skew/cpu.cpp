@@ -1,0 +1,10 @@
+#include "backend/cpu/vectors.h"
+#include "layers/skew/shear.h"
+
+namespace wick {
+
+Kernel Shear::cpu(const KernelRequest& request) const {
+  return make_kernel<cpu::Vectors>(*this, request);
+}
+
+}  // namespace wick

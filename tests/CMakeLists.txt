@@ -1,0 +1,17 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+add_executable(wick_tests ${test_sources})
+wick_compile_options(wick_tests)
+# The time goes into the library's kernels, so optimising the tests would only slow the build.
+target_compile_options(wick_tests PRIVATE -O0)
+target_compile_definitions(wick_tests PRIVATE $<TARGET_PROPERTY:wick,COMPILE_DEFINITIONS>)
+target_include_directories(wick_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(wick_tests PRIVATE wick GTest::gmock GTest::gtest_main ${wick_dependencies})
+target_precompile_headers(wick_tests PRIVATE <gmock/gmock.h> <gtest/gtest.h> <filesystem>)
+set_target_properties(wick_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# Tests find their files from the repository's root, so the binary can run on another machine.
+gtest_discover_tests(wick_tests
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

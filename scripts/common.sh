@@ -1,0 +1,80 @@
+# shellcheck shell=bash
+# What the scripts share: finding and installing packages, and choosing the GPUs to build for.
+# Sourcing it moves to the repository's root.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+# Unlike -G, this leaves alone a build folder that was made with another generator.
+export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+
+# Each entry is a program or a header, and the Debian package that has it.
+# shellcheck disable=SC2034
+build_needs=(
+  "${CXX:-c++}:g++" cmake:cmake ninja:ninja-build
+  CLI/CLI.hpp:libcli11-dev fmt/format.h:libfmt-dev spdlog/spdlog.h:libspdlog-dev
+  nlohmann/json.hpp:nlohmann-json3-dev zlib.h:zlib1g-dev jpeglib.h:libjpeg-dev png.h:libpng-dev
+)
+
+has() {
+  if [[ $1 == *.h || $1 == *.hpp ]]; then
+    # shellcheck disable=SC2086  # The flags are a list.
+    printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" |
+      ${CXX:-c++} ${CPPFLAGS:-} ${CXXFLAGS:-} -E -x c++ - &>/dev/null
+  else
+    command -v "${1%% *}" >/dev/null
+  fi
+}
+
+apt_install() {
+  has apt-get || return
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  ((EUID == 0)) || apt=(sudo "${apt[@]}")
+  echo "Installing with apt: $*"
+  # One unreachable source must not stop an install from the others.
+  "${apt[@]}" update || true
+  "${apt[@]}" install --yes --no-install-recommends "$@" >/dev/null
+}
+
+# Takes entries like those of build_needs. Exits if one is missing and cannot be installed.
+require() {
+  local need names=() packages=()
+  for need in "$@"; do
+    has "${need%:*}" || names+=("${need%:*}") packages+=("${need##*:}")
+  done
+  if ((${#packages[@]} > 0)) && ! apt_install "${packages[@]}"; then
+    cat >&2 <<END
+error: these are missing: ${names[*]}
+On Debian and Ubuntu they are in: ${packages[*]}
+Elsewhere, environment.yml has all that the build and the tests need:
+  conda env create --file environment.yml && conda activate wick
+END
+    exit 1
+  fi
+}
+
+# wick builds without oneDNN, so failing to install it is no error.
+want_onednn() {
+  # The CMake package of Debian's oneDNN looks for OpenCL.
+  if has dnnl.hpp && { [[ ! -e /usr/include/dnnl.hpp ]] || has CL/cl.h; }; then return; fi
+  apt_install libdnnl-dev ocl-icd-opencl-dev ||
+    echo "oneDNN is missing, so training on the CPU will be slow; environment.yml has it." >&2
+}
+
+# Succeeds, and names the compiler to CMake, if CUDA 12.4 or later and cuDNN 9 are installed.
+find_cuda_toolkit() {
+  local nvcc=${CUDACXX:-$(command -v nvcc || echo /usr/local/cuda/bin/nvcc)}
+  # shellcheck disable=SC2086
+  "$nvcc" -E -x cu ${CONDA_PREFIX:+-I$CONDA_PREFIX/include} - &>/dev/null <<'END' || return
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ < 1204 || !__has_include(<cudnn_graph.h>)
+#error
+#endif
+END
+  export CUDACXX=$nvcc
+}
+
+# Prints this machine's GPUs as CMake names them, or nothing if there is none from sm_75 on.
+gpu_architectures() {
+  { nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null || true; } | tr -d . |
+    awk '/^[0-9]+$/ && $1 >= 75 { print $1 ($1 == 90 ? "a" : "") "-real" }' | sort -u | paste -sd';'
+}

@@ -1,0 +1,1 @@
+"""The PyTorch twin of a wick network."""

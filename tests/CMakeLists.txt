@@ -14,4 +14,8 @@ set_target_properties(wick_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_B
 
 # Tests find their files from the repository's root, so the binary can run on another machine.
 gtest_discover_tests(wick_tests
-  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+  TEST_FILTER "-ReferenceVectors.*/cpu")
+add_test(NAME reference_vectors COMMAND wick_tests --gtest_filter=ReferenceVectors.*/cpu
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(reference_vectors PROPERTIES FAIL_REGULAR_EXPRESSION "Running 0 tests")

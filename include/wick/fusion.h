@@ -27,6 +27,7 @@ class Rewriter {
     const bool fits = node != nullptr && node->as<T>() != nullptr && node->outputs[0] == value;
     return fits && readers_[value.id()] == 1 ? node : nullptr;
   }
+  bool is_read(Value value) const { return readers_[value.id()] > 0; }
 
  private:
   friend void fuse(Graph& graph, const std::vector<Fusion>& rules, const Values& keep);

@@ -99,4 +99,9 @@ struct Margin {
 /// Also takes fp16 and fp64.
 Loss multi_margin(Value x, Value target, const LossOptions& options = {}, Margin margin = {});
 
+/// The mean over classes of the squared error against the one-hot label.
+Loss one_hot_mse(Value x, Value target, const LossOptions& options = {});
+/// The mean squared difference of two values of one type, in fp32. Both get a gradient.
+Value mse(Value x, Value target);
+
 }  // namespace wick

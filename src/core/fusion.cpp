@@ -12,7 +12,7 @@ void fuse(Graph& graph, const std::vector<Fusion>& rules, const Values& keep) {
 }
 
 bool Rewriter::is_read(const Node& node) const {
-  return std::ranges::any_of(node.outputs, [&](Value out) { return readers_[out.id()] > 0; });
+  return std::ranges::any_of(node.outputs, [&](Value out) { return is_read(out); });
 }
 
 // A node reads its inputs only while it is read itself, so counts spread towards the graph's start.

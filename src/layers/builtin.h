@@ -10,6 +10,8 @@ void register_channelwise(Registry& registry);
 void register_conv(Registry& registry);
 void register_flatten(Registry& registry);
 void register_linear(Registry& registry);
+void register_log_softmax(Registry& registry);
+void register_loss(Registry& registry);
 void register_pool(Registry& registry);
 void register_skew(Registry& registry);
 

@@ -10,6 +10,8 @@ Registry builtin_registry() {
   register_conv(registry);
   register_flatten(registry);
   register_linear(registry);
+  register_log_softmax(registry);
+  register_loss(registry);
   register_pool(registry);
   register_schedules(registry);
   register_sgd(registry);

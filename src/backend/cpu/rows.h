@@ -1,0 +1,103 @@
+#pragma once
+
+#include <algorithm>
+#include <numeric>
+
+#include "backend/builtin_op.h"
+#include "backend/cpu/parallel.h"
+#include "backend/row.h"
+
+namespace wick::cpu {
+
+template <class Body>
+struct VectorTeam {
+  using T = typename Body::Element;
+  using Real = RealOf<T>;
+  static constexpr int width = 8;
+
+  RowData<T> data;
+  Index channels;
+
+  template <class Result, class Combine, class Term>
+  Result fold(Result start, Combine combine, Term term) const {
+    Vec<width, Result> lanes = splat<width>(start);
+    Index c = 0;
+    for (; c + width <= channels; c += width) {
+      each<width>([&](int i) { lanes[i] = combine(lanes[i], apply(term, c + i)); });
+    }
+    for (; c < channels; ++c) start = combine(start, apply(term, c));
+    return std::accumulate(lanes.begin(), lanes.end(), start, combine);
+  }
+
+  template <class Term>
+  void write(Term term) const {
+#pragma omp simd
+    for (Index c = 0; c < channels; ++c) data.output[c] = static_cast<T>(apply(term, c));
+  }
+
+  Real at(Index c) const { return static_cast<Real>(data.first[c]); }
+  static bool leads() { return true; }
+
+  template <class Term>
+  auto apply(const Term& term, Index c) const {
+    return term(c, at(c), Body::inputs > 1 ? static_cast<Real>(data.second[c]) : Real{0});
+  }
+};
+
+/// Runs the bodies of backend/row.h over `extent`. `make_body(T{}, buffers)` returns the body.
+class Rows {
+ public:
+  /// For the types of activations.
+  template <class MakeBody>
+  static Kernel map(const KernelRequest& /*request*/, const TensorType& extent,
+                    MakeBody make_body) {
+    require_dtype(extent.dtype, {DType::f32});
+    return typed<float>(extent.shape, make_body);
+  }
+
+  /// For fp16 and fp64 as well.
+  template <class MakeBody>
+  static Kernel map_any_float(const KernelRequest& /*request*/, const TensorType& extent,
+                              MakeBody make_body) {
+    require_dtype(extent.dtype, {DType::f32, DType::f64, DType::f16});
+    if (extent.dtype == DType::f64) return typed<double>(extent.shape, make_body);
+    if (extent.dtype == DType::f16) return typed<Float16>(extent.shape, make_body);
+    return typed<float>(extent.shape, make_body);
+  }
+
+ private:
+  /// The parts do not depend on the number of threads, and so neither do the bits.
+  static constexpr Index parts = 256;
+
+  template <class T, class MakeBody>
+  static Kernel typed(const Shape& shape, MakeBody make_body) {
+    using Body = std::invoke_result_t<MakeBody, T, const Buffers&>;
+    return {[=, rows = shape.rows(), channels = shape.channels()](const Buffers& buffers) {
+      const Body body = make_body(T{}, buffers);
+      std::array<double, parts> totals{};
+      parallel_for(parts, ceil_div(rows * channels, parts), [&](Index begin, Index end) {
+        for (Index part = begin; part < end; ++part) {
+          totals[part] = run(body, rows * part / parts, rows * (part + 1) / parts, channels);
+        }
+      });
+      if constexpr (Body::sums)
+        body.finish(0, {std::accumulate(totals.begin(), totals.end(), 0.0)});
+    }};
+  }
+
+  template <class Body>
+  static double run(const Body body, Index begin, Index end, Index channels) {
+    double total = 0;
+    for (Index row = begin; row < end; ++row) {
+      const VectorTeam<Body> team{body.data.from(row * channels), channels};
+      if constexpr (Body::sums) {
+        total += body(team, row, body.fetch_row(row));
+      } else {
+        body(team, row, body.fetch_row(row));
+      }
+    }
+    return total;
+  }
+};
+
+}  // namespace wick::cpu

@@ -1,0 +1,84 @@
+#pragma once
+
+#include "backend/builtin_op.h"
+#include "layers/log_softmax/softmax.h"
+
+namespace wick {
+
+struct LogSoftmax final : BuiltinOp<LogSoftmax> {
+  explicit LogSoftmax(float added) : extra(added) {}
+
+  std::string name() const override { return "log_softmax"; }
+  Types infer(const Types& inputs) const override { return inputs; }
+  Values gradient(const Backward& backward) const override;
+  Kernel cpu(const KernelRequest& request) const;
+  Kernel cuda(const KernelRequest& request) const;
+
+  /// exp(constant), or 0.
+  float extra;
+};
+
+/// x, dy -> dx. Reading x costs the same as reading y, whose rounding can hide the largest channel.
+struct LogSoftmaxGradient final : BuiltinOp<LogSoftmaxGradient> {
+  explicit LogSoftmaxGradient(float added) : extra(added) {}
+
+  std::string name() const override { return "log_softmax_gradient"; }
+  Types infer(const Types& inputs) const override { return {inputs[0]}; }
+  Kernel cpu(const KernelRequest& request) const;
+  Kernel cuda(const KernelRequest& request) const;
+
+  float extra;
+};
+
+template <class T>
+struct LogSoftmaxBody : RowBody<T> {
+  float extra;
+
+  template <class Team>
+  WICK_INLINE void operator()(const Team& team, Index /*row*/, Nothing /*fetched*/) const {
+    const Softmax softmax = Softmax::of(team, extra);
+    team.write([=](auto /*c*/, float x, float /*second*/) { return softmax.log_probability(x); });
+  }
+};
+
+template <class T>
+struct LogSoftmaxGradientBody : RowBody<T> {
+  static constexpr int inputs = 2;
+  float extra;
+
+  template <class Team>
+  WICK_INLINE void operator()(const Team& team, Index /*row*/, Nothing /*fetched*/) const {
+    const Softmax softmax = Softmax::of(team, extra);
+    const float total = sum(team, [](auto /*c*/, float /*x*/, float dy) { return dy; });
+    const auto plain = [=](auto /*c*/, float x, float dy) {
+      return dy - softmax.probability(x) * total;
+    };
+    if (extra == 0) return team.write(plain);
+
+    // `extra` does not shrink with the max, so the channel that sets the max answers for it.
+    constexpr Index none = std::numeric_limits<Index>::max();
+    const Index first_largest = team.fold(
+        none, [](Index a, Index b) { return a < b ? a : b; },
+        [=](Index c, float x, float /*dy*/) { return x == softmax.max ? c : none; });
+    const float share = extra * softmax.per_total * total;
+    team.write([=](Index c, float x, float dy) {
+      return plain(c, x, dy) - (c == first_largest ? share : 0);
+    });
+  }
+};
+
+template <class Rows>
+Kernel make_kernel(const LogSoftmax& op, const KernelRequest& request) {
+  return Rows::map(request, request.inputs[0], [extra = op.extra]<class T>(T, const Buffers& b) {
+    return LogSoftmaxBody<T>{{{b.in<T>(0), nullptr, b.out<T>(0)}}, extra};
+  });
+}
+
+template <class Rows>
+Kernel make_kernel(const LogSoftmaxGradient& op, const KernelRequest& request) {
+  return Rows::map(request, request.inputs[0], [extra = op.extra]<class T>(T, const Buffers& b) {
+    return LogSoftmaxGradientBody<T>{{{b.in<T>(0), b.in<T>(1), b.out<T>(0)}}, extra};
+  });
+}
+
+}  // namespace wick

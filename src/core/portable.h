@@ -59,4 +59,34 @@ class Divisor {
   std::uint64_t reciprocal_;
 };
 
+/// The same for 0 <= n < 2^31, in three instructions.
+class SmallDivisor {
+ public:
+  struct Result {
+    int quotient;
+    int remainder;
+  };
+
+  SmallDivisor() = default;
+  explicit SmallDivisor(int divisor) : divisor_(divisor) {
+    while ((Index{1} << shift_) < divisor) ++shift_;
+    multiplier_ =
+        static_cast<std::uint32_t>((((Index{1} << shift_) - divisor) << 32) / divisor + 1);
+  }
+
+  WICK_INLINE int value() const { return divisor_; }
+
+  WICK_INLINE Result divide(int n) const {
+    const auto bits = static_cast<std::uint32_t>(n);
+    const auto high = static_cast<std::uint32_t>(std::uint64_t{bits} * multiplier_ >> 32);
+    const auto quotient = static_cast<int>((high + bits) >> shift_);
+    return {quotient, n - quotient * divisor_};
+  }
+
+ private:
+  int divisor_ = 1;
+  int shift_ = 0;
+  std::uint32_t multiplier_ = 1;
+};
+
 }  // namespace wick

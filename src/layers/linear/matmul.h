@@ -1,12 +1,14 @@
 #pragma once
 
 #include "backend/builtin_op.h"
-#include "core/portable.h"
+#include "layers/channelwise/chain.h"
+#include "wick/fusion.h"
 
 namespace wick {
 
-/// a, b -> c[m][n] = sum over k of a[m][k] * b[k][n]. All three are row-major as they lie in
+/// a, b, bias -> c[m][n] = sum over k of a[m][k] * b[k][n]. All three are row-major as they lie in
 /// memory, whatever their shapes; a transposed operand is stored as [k][m] or [n][k].
+/// Only GPU kernels are ever given a bias or asked to rectify.
 struct MatMul final : BuiltinOp<MatMul> {
   enum class Pass : std::uint8_t { forward, data_gradient, weight_gradient };
 
@@ -15,6 +17,9 @@ struct MatMul final : BuiltinOp<MatMul> {
 
   bool a_transposed() const { return pass == Pass::weight_gradient; }
   bool b_transposed() const { return pass == Pass::forward; }
+  Chain epilogue() const {
+    return {{rectifies ? Activation::Kind::relu : Activation::Kind::identity}};
+  }
 
   std::string name() const override;
   Types infer(const Types& inputs) const override { return {{shape, inputs[0].dtype}}; }
@@ -33,6 +38,10 @@ struct MatMul final : BuiltinOp<MatMul> {
   Index n;
   Index k;
   Shape shape;
+  bool rectifies = false;
 };
+
+/// On a GPU, folds a bias and a relu into the product before them.
+Values product_epilogue(const Node& node, const Rewriter& rewriter);
 
 }  // namespace wick

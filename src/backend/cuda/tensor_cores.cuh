@@ -1,0 +1,189 @@
+#pragma once
+
+// bf16 tensor-core steps and asynchronous copies. They compile to nothing before sm_80, where no
+// kernel that uses them is offered.
+
+#include "backend/cuda/launch.cuh"
+#include "backend/vector.h"
+
+namespace wick::cuda {
+
+constexpr int warpgroup_size = 128;
+
+/// A warp's 16x16 left operand. With g = lane / 4 and t = lane % 4, the registers hold rows g, g +
+/// 8, g and g + 8, at columns 2t, 2t, 2t + 8 and 2t + 8 and the column after each.
+using Fragment = std::array<std::uint32_t, 4>;
+
+__device__ __forceinline__ std::uint32_t shared_address(const void* pointer) {
+  return static_cast<std::uint32_t>(__cvta_generic_to_shared(pointer));
+}
+
+/// Copies `Bytes` to shared memory in the background, or writes zeros without reading `source`.
+template <int Bytes>
+__device__ __forceinline__ void copy_async(std::uint32_t target, const void* source, bool valid) {
+#if __CUDA_ARCH__ >= 800
+  if constexpr (Bytes == 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(target), "l"(source),
+                 "r"(valid ? 16 : 0)
+                 : "memory");
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;" ::"r"(target), "l"(source),
+                 "r"(valid ? Bytes : 0), "n"(Bytes)
+                 : "memory");
+  }
+#endif
+}
+
+__device__ __forceinline__ void close_copy_group() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.commit_group;" ::: "memory");
+#endif
+}
+
+/// Waits for all but this thread's newest `Pending` groups. A barrier must follow.
+template <int Pending>
+__device__ __forceinline__ void await_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
+#endif
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+  // Warpgroup instructions read shared memory by another path than ordinary stores write it.
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+#endif
+}
+
+__device__ __forceinline__ void sync_warpgroup(int warpgroup) {
+  asm volatile("bar.sync %0, %1;" ::"r"(warpgroup + 1), "n"(warpgroup_size) : "memory");
+}
+
+/// Four 8x8 matrices; lane i gives the address of row i % 8 of matrix i / 8.
+template <bool Transposed>
+__device__ __forceinline__ Fragment load_matrices(std::uint32_t address) {
+  Fragment f{};
+#if __CUDA_ARCH__ >= 800
+  if constexpr (Transposed) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+                 : "=r"(f[0]), "=r"(f[1]), "=r"(f[2]), "=r"(f[3])
+                 : "r"(address)
+                 : "memory");
+  } else {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
+                 : "=r"(f[0]), "=r"(f[1]), "=r"(f[2]), "=r"(f[3])
+                 : "r"(address)
+                 : "memory");
+  }
+#endif
+  return f;
+}
+
+/// sums (16x8) += a (16x16) * b (16x8). `sums` holds rows g, g, g + 8, g + 8 at columns 2t, 2t + 1.
+__device__ __forceinline__ void warp_mma(float* sums, const Fragment& a, std::uint32_t b_low,
+                                         std::uint32_t b_high) {
+#if __CUDA_ARCH__ >= 800
+  asm("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
+      "{%0,%1,%2,%3};"
+      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b_low), "r"(b_high));
+#endif
+}
+
+/// A right operand of N columns in shared memory, in steps of 16 along the summed axis k. Either
+/// k or n is contiguous. Both are the swizzled layouts that warpgroup instructions read, which are
+/// free of bank conflicts; the operand starts on a multiple of `alignment`.
+template <int N, bool ContiguousN>
+struct SharedOperand {
+  static constexpr int alignment = 1024;
+  static constexpr int step_bytes = 32 * N;
+  static constexpr int row_bytes = ContiguousN ? 2 * N : 32;
+
+  __device__ static std::uint32_t offset(int k, int n) {
+    const std::uint32_t plain =
+        ContiguousN ? k * row_bytes + 2 * n : k / 16 * step_bytes + n * row_bytes + k % 16 * 2;
+    return plain ^ (plain >> 3 & (row_bytes - 16));
+  }
+
+  __device__ static std::uint64_t descriptor(std::uint32_t step_address) {
+    constexpr std::uint64_t swizzle = row_bytes == 128 ? 1 : row_bytes == 64 ? 2 : 3;
+    constexpr std::uint64_t eight_rows = 8 * row_bytes / 16;
+    return swizzle << 62 | eight_rows << 32 | eight_rows << 16 | (step_address & 0x3FFFF) >> 4;
+  }
+};
+
+/// A warp's 16 rows of a warpgroup's 64-by-N product: one `warp_mma` result for each 8 columns.
+template <int N>
+using Accumulators = std::array<float, N / 2>;
+
+#define WICK_FOUR(d, i) "+f"(d[i]), "+f"(d[i + 1]), "+f"(d[i + 2]), "+f"(d[i + 3])
+#define WICK_EIGHT(d, i) WICK_FOUR(d, i), WICK_FOUR(d, i + 4)
+#define WICK_OPERANDS "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "n"(int{ContiguousN})
+
+/// sums += a * (one step of a SharedOperand). All four warps of a warpgroup call it together,
+/// between `begin_products` and `finish_products`.
+template <int N, bool ContiguousN>
+__device__ __forceinline__ void warpgroup_mma(Accumulators<N>& sums, const Fragment& a,
+                                              std::uint32_t step_address) {
+  using Operand = SharedOperand<N, ContiguousN>;
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+  const std::uint64_t b = Operand::descriptor(step_address);
+  if constexpr (N == 16) {
+    asm volatile(
+        "wgmma.mma_async.sync.aligned.m64n16k16.f32.bf16.bf16 {%0,%1,%2,%3,%4,%5,%6,%7},"
+        "{%8,%9,%10,%11}, %12, 1, 1, 1, %13;"
+        : WICK_EIGHT(sums, 0)
+        : WICK_OPERANDS);
+  } else if constexpr (N == 32) {
+    asm volatile(
+        "wgmma.mma_async.sync.aligned.m64n32k16.f32.bf16.bf16 {%0,%1,%2,%3,%4,%5,%6,%7,"
+        "%8,%9,%10,%11,%12,%13,%14,%15}, {%16,%17,%18,%19}, %20, 1, 1, 1, %21;"
+        : WICK_EIGHT(sums, 0), WICK_EIGHT(sums, 8)
+        : WICK_OPERANDS);
+  } else {
+    static_assert(N == 64);
+    asm volatile(
+        "wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16 {%0,%1,%2,%3,%4,%5,%6,%7,"
+        "%8,%9,%10,%11,%12,%13,%14,%15,%16,%17,%18,%19,%20,%21,%22,%23,"
+        "%24,%25,%26,%27,%28,%29,%30,%31}, {%32,%33,%34,%35}, %36, 1, 1, 1, %37;"
+        : WICK_EIGHT(sums, 0), WICK_EIGHT(sums, 8), WICK_EIGHT(sums, 16), WICK_EIGHT(sums, 24)
+        : WICK_OPERANDS);
+  }
+#else
+  const int lane = threadIdx.x % warp_size;
+  const int k = lane / 8 % 2 * 8 + (ContiguousN ? lane % 8 : 0);
+  const int n = lane / 16 * 8 + (ContiguousN ? 0 : lane % 8);
+  each<N / 16>([&](int i) {
+    const Fragment b = load_matrices<ContiguousN>(step_address + Operand::offset(k, 16 * i + n));
+    warp_mma(&sums[8 * i], a, b[0], b[1]);
+    warp_mma(&sums[8 * i + 4], a, b[2], b[3]);
+  });
+#endif
+}
+
+#undef WICK_FOUR
+#undef WICK_EIGHT
+#undef WICK_OPERANDS
+
+/// Stops the compiler from moving work on these registers across the asynchronous products.
+template <std::size_t Count>
+__device__ __forceinline__ void pin(std::array<float, Count>& sums) {
+#pragma unroll
+  for (float& sum : sums) asm volatile("" : "+f"(sum)::"memory");
+}
+
+__device__ __forceinline__ void pin(Fragment& fragment) {
+#pragma unroll
+  for (std::uint32_t& pair : fragment) asm volatile("" : "+r"(pair)::"memory");
+}
+
+__device__ __forceinline__ void begin_products() {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+  asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+#endif
+}
+
+__device__ __forceinline__ void finish_products() {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+  asm volatile("wgmma.commit_group.sync.aligned;\n wgmma.wait_group.sync.aligned 0;" ::: "memory");
+#endif
+}
+
+}  // namespace wick::cuda

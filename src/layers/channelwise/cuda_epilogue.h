@@ -1,0 +1,25 @@
+#pragma once
+
+#include "backend/cuda/tuner.h"
+#include "layers/channelwise/channelwise.h"
+
+namespace wick {
+
+/// Follows a library's kernel with a chain that works in place on its output, and that reads the
+/// op's input number `input` in the slot `chain_slot`.
+inline Kernel then_in_place(const Kernel& kernel, const KernelRequest& request, const Chain& chain,
+                            std::size_t chain_slot, std::size_t input) {
+  Types types(slot::count);
+  types[slot::x] = request.outputs[0];
+  types[chain_slot] = request.inputs[input];
+  const Kernel epilogue =
+      Channelwise(chain, {}).cuda({request.device, types, {request.outputs[0]}});
+  return cuda::followed_by(kernel, epilogue, [=](Buffers& buffers) {
+    std::vector<void*> inputs(slot::count);
+    inputs[slot::x] = buffers.outputs[0];
+    inputs[chain_slot] = buffers.inputs[input];
+    buffers.inputs = inputs;
+  });
+}
+
+}  // namespace wick

@@ -38,6 +38,8 @@ target_compile_definitions(wick PRIVATE
   WICK_WITH_CUDA=$<BOOL:${WICK_WITH_CUDA}> WICK_WITH_ONEDNN=$<BOOL:${WICK_WITH_ONEDNN}>)
 target_link_libraries(wick PRIVATE ${wick_dependencies})
 
+add_subdirectory(apps)
+
 if(WICK_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

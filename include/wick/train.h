@@ -1,0 +1,61 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "wick/model.h"
+
+namespace wick {
+
+struct Progress {
+  /// Counts from 1.
+  std::int64_t epoch = 0;
+  std::int64_t epochs = 0;
+  /// Steps taken in the whole run, out of `steps`.
+  std::int64_t step = 0;
+  std::int64_t steps = 0;
+  /// Means over the epoch's batches so far.
+  double loss = 0;
+  double accuracy = 0;
+  /// That of the last step.
+  double learning_rate = 0;
+  /// Steps of the whole run that changed nothing because they were not finite.
+  std::int64_t skipped_steps = 0;
+  /// Since the first step.
+  double seconds = 0;
+  /// On the test split, at the end of an epoch that is evaluated.
+  std::optional<Evaluation> evaluation;
+};
+
+struct TrainOptions {
+  /// As `Device::parse` takes it. The device starts while the data is read.
+  std::string device = "auto";
+  /// The run folder, which must be new or empty. Without one, nothing is written.
+  std::filesystem::path out = {};
+  /// If `out` is taken, use the first free one of `out`-2, `out`-3 and so on.
+  bool number_out = false;
+  /// Called about ten times a second. The device is idle meanwhile, so return quickly.
+  std::function<void(const Progress&)> on_progress = {};
+  std::function<void(const Progress&)> on_epoch = {};
+};
+
+struct TrainResult {
+  Model model;
+  /// At the end of the last epoch.
+  Progress progress;
+  /// On the test split, if the data has one.
+  std::optional<Evaluation> evaluation;
+  std::filesystem::path folder;
+};
+
+/// Throws InputError before the first step if the config and the data do not fit, and Error if
+/// steps keep being skipped.
+TrainResult train(const Config& config, const TrainOptions& options = {});
+
+/// A line of metrics.jsonl.
+std::string to_json(const Progress& progress);
+std::string to_json(const TrainResult& result);
+
+}  // namespace wick

@@ -1,0 +1,26 @@
+#pragma once
+
+// All of the public API.
+
+#include "wick/autograd.h"
+#include "wick/config.h"
+#include "wick/device.h"
+#include "wick/error.h"
+#include "wick/executable.h"
+#include "wick/fusion.h"
+#include "wick/graph.h"
+#include "wick/kernel.h"
+#include "wick/layer.h"
+#include "wick/log.h"
+#include "wick/measure.h"
+#include "wick/model.h"
+#include "wick/op.h"
+#include "wick/ops.h"
+#include "wick/optimizer.h"
+#include "wick/options.h"
+#include "wick/parameters.h"
+#include "wick/reference.h"
+#include "wick/registry.h"
+#include "wick/shape.h"
+#include "wick/tensor.h"
+#include "wick/train.h"

@@ -1,0 +1,158 @@
+#include "io/safetensors.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <fstream>
+
+#include "io/file.h"
+#include "io/json.h"
+#include "wick/error.h"
+
+namespace wick {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "safetensors files are little-endian");
+
+constexpr std::uint64_t largest_header = 32 << 20;
+constexpr const char* metadata_key = "__metadata__";
+
+/// A tensor's bytes, counted from the end of the header.
+struct Extent {
+  std::uint64_t begin;
+  std::uint64_t end;
+  StoredTensor* tensor;
+};
+
+bool is_list_of_sizes(const Json& value) {
+  return value.is_array() && std::all_of(value.begin(), value.end(), [](const Json& size) {
+           return size.is_number_unsigned() && size.get<std::uint64_t>() < std::uint64_t{1} << 53;
+         });
+}
+
+class Reader {
+ public:
+  explicit Reader(const std::filesystem::path& path)
+      : name_(path.string()), file_(path, std::ios::binary) {
+    std::error_code failure;
+    remaining_ = std::filesystem::file_size(path, failure);
+    if (!failure && !file_) failure = std::make_error_code(std::errc::permission_denied);
+    if (failure) fail("cannot read the file: " + failure.message());
+  }
+
+  Safetensors read() {
+    Safetensors contents;
+    std::vector<Extent> extents;
+    const Json header = read_header();
+    for (const auto& [key, entry] : header.items()) {
+      if (!entry.is_object()) fail(excerpt(key) + " is " + excerpt(entry) + ", not an object");
+      if (key != metadata_key) {
+        extents.push_back(locate(key, entry, contents.tensors[key]));
+        continue;
+      }
+      for (const auto& [field, text] : entry.items()) {
+        if (!text.is_string()) fail("the metadata's " + excerpt(field) + " is not a string");
+        contents.metadata[field] = text.get<std::string>();
+      }
+    }
+    read_tensors(std::move(extents));
+    return contents;
+  }
+
+ private:
+  [[noreturn]] void fail(const std::string& message) const {
+    throw InputError(name_ + ": " + message);
+  }
+
+  void require_remaining(std::uint64_t bytes) const {
+    if (bytes <= remaining_) return;
+    fail(fmt::format("it is truncated: at least {} bytes are missing", bytes - remaining_));
+  }
+
+  void take(void* target, std::uint64_t bytes) {
+    require_remaining(bytes);
+    remaining_ -= bytes;
+    file_.read(static_cast<char*>(target), static_cast<std::streamsize>(bytes));
+    if (!file_) fail("cannot read the file to its end");
+  }
+
+  Json read_header() {
+    std::uint64_t size = 0;
+    take(&size, sizeof(size));
+    if (size > largest_header) {
+      fail(fmt::format("this is not a safetensors file, or its header is above the limit of {} MiB",
+                       largest_header >> 20));
+    }
+    std::string text(size, ' ');
+    take(text.data(), size);
+    Json header = parse_json(text, name_ + ": the safetensors header");
+    if (!header.is_object()) fail("the safetensors header is not a JSON object");
+    return header;
+  }
+
+  Extent locate(const std::string& key, const Json& entry, StoredTensor& tensor) const {
+    const std::string what = "the tensor " + excerpt(key);
+    const Json dtype = entry.value("dtype", Json{});
+    const Json shape = entry.value("shape", Json{});
+    const Json offsets = entry.value("data_offsets", Json{});
+    if (dtype != "F32") fail(what + " has the dtype " + excerpt(dtype) + ", but must be \"F32\"");
+    if (!is_list_of_sizes(shape) || !is_list_of_sizes(offsets) || offsets.size() != 2) {
+      fail(what + " lacks a valid shape or data_offsets");
+    }
+    tensor.shape = shape.get<std::vector<std::int64_t>>();
+    double bytes = sizeof(float);
+    for (const std::int64_t size : tensor.shape) bytes *= static_cast<double>(size);
+    if (bytes != offsets[1].get<double>() - offsets[0].get<double>()) {
+      fail(what + " has the shape " + excerpt(shape) + ", but the bytes " + excerpt(offsets));
+    }
+    return {offsets[0].get<std::uint64_t>(), offsets[1].get<std::uint64_t>(), &tensor};
+  }
+
+  void read_tensors(std::vector<Extent> extents) {
+    std::ranges::sort(extents, {}, [](const Extent& at) { return std::pair(at.begin, at.end); });
+    std::uint64_t position = 0;
+    for (const auto& [begin, end, tensor] : extents) {
+      if (begin != position) fail("its tensors overlap or leave a gap");
+      require_remaining(end - begin);
+      tensor->values.resize((end - begin) / sizeof(float));
+      take(tensor->values.data(), end - begin);
+      position = end;
+    }
+    if (remaining_ > 0) fail(fmt::format("{} stray bytes follow its last tensor", remaining_));
+  }
+
+  std::string name_;
+  std::ifstream file_;
+  std::uint64_t remaining_ = 0;
+};
+
+std::string_view bytes_at(const void* address, std::size_t size) {
+  return {static_cast<const char*>(address), size};
+}
+
+}  // namespace
+
+Safetensors read_safetensors(const std::filesystem::path& path) { return Reader(path).read(); }
+
+void write_safetensors(const std::filesystem::path& path, const Safetensors& contents) {
+  Json header{{metadata_key, contents.metadata}};
+  std::vector<std::string_view> parts(2);
+  std::size_t offset = 0;
+  for (const auto& [name, tensor] : contents.tensors) {
+    const std::size_t bytes = tensor.values.size() * sizeof(float);
+    header[name] = {
+        {"dtype", "F32"}, {"shape", tensor.shape}, {"data_offsets", {offset, offset + bytes}}};
+    if (bytes > 0) parts.push_back(bytes_at(tensor.values.data(), bytes));
+    offset += bytes;
+  }
+  std::string text = header.dump();
+  // Readers that map the file need its tensors aligned.
+  text.append((8 - text.size() % 8) % 8, ' ');
+  const std::uint64_t size = text.size();
+  parts[0] = bytes_at(&size, sizeof(size));
+  parts[1] = text;
+  write_atomically(path, parts);
+}
+
+}  // namespace wick

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace wick {
+
+struct StoredTensor {
+  std::vector<std::int64_t> shape;
+  /// Row-major.
+  std::vector<float> values;
+
+  bool operator==(const StoredTensor&) const = default;
+};
+
+/// The contents of a safetensors file of fp32 tensors.
+struct Safetensors {
+  std::map<std::string, std::string> metadata;
+  std::map<std::string, StoredTensor> tensors;
+
+  bool operator==(const Safetensors&) const = default;
+};
+
+/// Throws InputError, naming the file, unless it is whole and follows the format.
+Safetensors read_safetensors(const std::filesystem::path& path);
+/// Atomic.
+void write_safetensors(const std::filesystem::path& path, const Safetensors& contents);
+
+}  // namespace wick

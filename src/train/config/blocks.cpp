@@ -1,0 +1,118 @@
+#include "train/config/blocks.h"
+
+#include <algorithm>
+#include <cctype>
+
+namespace wick {
+namespace {
+
+constexpr std::size_t most_parameters = 64;
+
+Names keys_of(const Json& object) {
+  Names keys;
+  for (const auto& item : object.items()) keys.push_back(item.key());
+  return keys;
+}
+
+/// Whether `$parameter` stands anywhere in the text.
+bool mentions(const std::string& text, const std::string& parameter) {
+  const std::string word = "$" + parameter;
+  for (std::size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + 1)) {
+    if (std::string_view("\" */").find(text[at + word.size()]) != std::string::npos) return true;
+  }
+  return false;
+}
+
+Block read_block(const Json& definition, const Place& place) {
+  place.require_keys(definition, "a block", {"params", "inputs", "layers"});
+  if (!definition.contains("layers")) place.fail("a block needs \"layers\"");
+  Block block{definition.value("params", Json::object()), place.names(definition, "inputs"),
+              &definition["layers"]};
+  if (block.inputs.empty()) block.inputs = {std::string(network_input)};
+  place.require(block.parameters.is_object() && block.parameters.size() <= most_parameters,
+                "\"params\"", block.parameters,
+                "an object of at most 64 names, each with its default or null");
+  const std::string body = block.layers->dump(-1, ' ', false, Json::error_handler_t::replace);
+  for (const std::string& name : keys_of(block.parameters)) {
+    if (std::ranges::count(layer_keys, name) > 0) {
+      place.fail(excerpt(name) + " cannot be a parameter, because every layer has that key");
+    }
+    if (!mentions(body, name)) place.fail("no layer uses the parameter " + excerpt("$" + name));
+  }
+  return block;
+}
+
+Json operand(const Json& values, std::string word, const Place& place) {
+  word.erase(0, word.find_first_not_of(' '));
+  word.erase(word.find_last_not_of(' ') + 1);
+  if (!word.starts_with('$')) {
+    const bool is_number = !word.empty() && std::isdigit(static_cast<unsigned char>(word[0])) != 0;
+    return is_number && Json::accept(word) ? parse_json(word, place.source) : Json(word);
+  }
+  const std::string name = word.substr(1);
+  if (values.contains(name)) return values[name];
+  place.fail(
+      "there is no parameter " + excerpt(name) + "; " +
+      (values.empty() ? "a block declares them in \"params\"" : suggest(name, keys_of(values))));
+}
+
+Json evaluate(const Json& values, const std::string& text, const Place& place) {
+  if (text.find_first_of("*/") == std::string::npos) return operand(values, text, place);
+  double product = 1;
+  for (std::size_t begin = 0; begin <= text.size();) {
+    const std::size_t end = std::min(text.find_first_of("*/", begin), text.size());
+    const Json factor = operand(values, text.substr(begin, end - begin), place);
+    place.require(factor.is_number(), "a factor of " + excerpt(text), factor, "a number");
+    const bool divides = begin > 0 && text[begin - 1] == '/';
+    product = divides ? product / factor.get<double>() : product * factor.get<double>();
+    begin = end + 1;
+  }
+  return product;
+}
+
+}  // namespace
+
+std::map<std::string, Block> read_blocks(const Json& document, const std::string& source,
+                                         const Registry& registry) {
+  std::map<std::string, Block> blocks;
+  if (!document.contains("blocks")) return blocks;
+  const Json& section = document["blocks"];
+  Place{source, {}}.require(section.is_object(), "\"blocks\"", section, "an object");
+  for (const auto& [name, definition] : section.items()) {
+    const Place place{source, "blocks." + name};
+    if (registry.layers.find(name) != nullptr) place.fail("a layer has that name; choose another");
+    blocks[name] = read_block(definition, place);
+  }
+  return blocks;
+}
+
+Arguments Arguments::of(const Json& entry, const std::string& type, const Block& block,
+                        const Place& place) {
+  Names known = keys_of(block.parameters);
+  known.insert(known.end(), layer_keys.begin(), layer_keys.end());
+  place.require_keys(entry, type, known);
+  Arguments arguments;
+  for (const auto& [name, fallback] : block.parameters.items()) {
+    arguments.values[name] = entry.value(name, fallback);
+    if (arguments.values[name].is_null()) place.fail(type + " needs " + excerpt(name));
+  }
+  return arguments;
+}
+
+Json Arguments::substitute(const Json& value, const Place& place) const {
+  if (value.is_string()) {
+    const auto& text = value.get_ref<const std::string&>();
+    return text.find('$') == std::string::npos ? value : evaluate(values, text, place);
+  }
+  Json result = value;
+  if (!value.is_structured()) return result;
+  for (Json& part : result) {
+    part = substitute(part, place);
+    // Lists of lists are no option's value, and passing them on could double them at each level.
+    place.require(!value.is_array() || !part.is_structured(), "an entry of a list", part,
+                  "a number or a name");
+  }
+  return result;
+}
+
+}  // namespace wick

@@ -1,0 +1,83 @@
+#include "train/config/reader.h"
+
+#include <algorithm>
+
+namespace wick {
+namespace {
+
+bool all_are(const Json& list, bool (Json::*is_kind)() const noexcept) {
+  return list.is_array() &&
+         std::all_of(list.begin(), list.end(), [&](const Json& each) { return (each.*is_kind)(); });
+}
+
+std::optional<OptionValue> option_value(const Json& value, const Option& option) {
+  const bool wants_list =
+      option.kind == Option::Kind::numbers || option.kind == Option::Kind::integers;
+  if (value.is_null()) return OptionValue{};
+  if (value.is_boolean()) return value.get<bool>();
+  if (value.is_string()) return value.get<std::string>();
+  if (value.is_number() && wants_list) return std::vector{value.get<double>()};
+  if (value.is_number()) return value.get<double>();
+  if (all_are(value, &Json::is_number)) return value.get<std::vector<double>>();
+  return std::nullopt;
+}
+
+}  // namespace
+
+void Place::fail(const std::string& message) const {
+  throw InputError(source + ": " + (path.empty() ? "" : path + ": ") + message);
+}
+
+void Place::require(bool holds, const std::string& what, const Json& found,
+                    const std::string& expected) const {
+  if (!holds) fail(what + " is " + excerpt(found) + ", but must be " + expected);
+}
+
+void Place::require_keys(const Json& object, const std::string& owner, const Names& known) const {
+  require(object.is_object(), owner, object, "an object");
+  for (const auto& [key, value] : object.items()) {
+    if (std::ranges::count(known, key) > 0) continue;
+    fail(owner + " has no option " + excerpt(key) + "; " +
+         (known.empty() ? "it takes none" : suggest(key, known)));
+  }
+}
+
+Options Place::options(const Json& object, const std::string& owner,
+                       const std::vector<Option>& declared, const Names& others) const {
+  Names known(declared.size());
+  std::ranges::transform(declared, known.begin(), &Option::name);
+  known.insert(known.end(), others.begin(), others.end());
+  require_keys(object, owner, known);
+
+  OptionValues given;
+  for (const Option& option : declared) {
+    const auto found = object.find(option.name);
+    if (found == object.end()) continue;
+    const std::optional<OptionValue> value = option_value(*found, option);
+    require(value.has_value(), excerpt(option.name) + " of " + owner, *found, option.expectation());
+    given[option.name] = value.value_or(OptionValue{});
+  }
+  try {
+    return {owner, declared, given};
+  } catch (const OptionError& error) {
+    fail(error.what());
+  }
+}
+
+Names Place::names(const Json& object, const std::string& key) const {
+  const auto found = object.find(key);
+  if (found == object.end()) return {};
+  if (found->is_string()) return {found->get<std::string>()};
+  require(all_are(*found, &Json::is_string) && !found->empty(), excerpt(key), *found,
+          "a name or a list of names");
+  return found->get<Names>();
+}
+
+std::string Place::type(const Json& object) const {
+  require(object.is_object() && object.contains("type"), "this", object,
+          "an object with a \"type\"");
+  require(object["type"].is_string(), "\"type\"", object["type"], "a string");
+  return object["type"].get<std::string>();
+}
+
+}  // namespace wick

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/json.h"
+#include "wick/config.h"
+
+namespace wick {
+
+using Names = std::vector<std::string>;
+
+/// A place in a config. Whatever is read through it is checked, and errors name it.
+struct Place {
+  std::string source;
+  std::string path;
+
+  [[noreturn]] void fail(const std::string& message) const;
+  /// Fails with "<what> is <found>, but must be <expected>" unless `holds`.
+  void require(bool holds, const std::string& what, const Json& found,
+               const std::string& expected) const;
+  /// Fails unless `object` is one, with no keys but these.
+  void require_keys(const Json& object, const std::string& owner, const Names& known) const;
+
+  /// Checks an object against declarations. Keys among `others` are left to the caller.
+  Options options(const Json& object, const std::string& owner, const std::vector<Option>& declared,
+                  const Names& others = {}) const;
+  /// A list of strings, or one alone; empty if the key is not there.
+  Names names(const Json& object, const std::string& key) const;
+  /// An object's "type", which must be there.
+  std::string type(const Json& object) const;
+
+  template <class Kind>
+  const Kind& find(const Catalog<Kind>& catalog, const std::string& name) const {
+    try {
+      return catalog.at(name);
+    } catch (const OptionError& error) {
+      fail(error.what());
+    }
+  }
+};
+
+/// Applies one "PATH=VALUE".
+void apply_override(Json& document, const std::string& assignment);
+
+/// The document's "model", with its "blocks" expanded.
+std::vector<LayerConfig> expand_model(const Json& document, const std::string& source,
+                                      const Registry& registry);
+
+}  // namespace wick

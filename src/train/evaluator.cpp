@@ -1,0 +1,44 @@
+#include "train/evaluator.h"
+
+#include "train/fit.h"
+
+namespace wick {
+
+Evaluator::Evaluator(Model& model, const Split& split)
+    : data_(upload(split, model.config().data, model.parameters().device())),
+      tally_(Tally::for_evaluation(model.parameters().device(), model.config().data.classes)) {
+  const std::int64_t batch_size = model.config().train.batch_size;
+  const std::int64_t full = split.size() / batch_size;
+  const std::int64_t rest = split.size() % batch_size;
+  if (full > 0) add_pass(model, {.batch_size = batch_size, .steps_per_epoch = full});
+  if (rest > 0) add_pass(model, {.batch_size = rest, .first = full * batch_size});
+}
+
+void Evaluator::add_pass(Model& model, const BatchOrder& order) {
+  const Config& config = model.config();
+  Parameters& parameters = model.parameters();
+  Graph graph(parameters.device());
+  Trace trace(graph, parameters);
+  const Batch batch = data_.gather(graph.bind(tally_.clock()), order, parameters.compute_dtype());
+  const Scored scored =
+      emit_loss(config, emit_layers(config, trace, batch.images, false), batch.labels);
+  fuse_if_enabled(config, graph, scored.values());
+  tally_.append(scored);
+  passes_.push_back({Executable(graph, {}, config.train.compile), order.steps_per_epoch});
+}
+
+Evaluation Evaluator::run() {
+  tally_.reset();
+  for (Pass& pass : passes_) pass.executable.run(pass.steps);
+  const Tally::Result result = tally_.read();
+  return {result.accuracy, result.loss, result.labels, tally_.confusion()};
+}
+
+Evaluation evaluate(Model& model, const std::filesystem::path& data) {
+  const DataConfig& expected = model.config().data;
+  const Split split = read_split(find_evaluation_split(data.empty() ? expected.path : data));
+  require_fit(split, expected, model.config().source);
+  return Evaluator(model, split).run();
+}
+
+}  // namespace wick

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "train/network.h"
+#include "wick/model.h"
+
+namespace wick {
+
+/// Compiled once for a split, and run on the model's weights of the moment.
+class Evaluator {
+ public:
+  Evaluator(Model& model, const Split& split);
+  Evaluation run();
+
+ private:
+  struct Pass {
+    Executable executable;
+    std::int64_t steps;
+  };
+
+  void add_pass(Model& model, const BatchOrder& order);
+
+  DeviceSplit data_;
+  Tally tally_;
+  /// The full batches, then what is left over.
+  std::vector<Pass> passes_;
+};
+
+}  // namespace wick

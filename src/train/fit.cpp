@@ -1,0 +1,102 @@
+#include "train/fit.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "train/step.h"
+
+namespace wick {
+namespace {
+
+constexpr std::int64_t largest_image = 1 << 30;
+constexpr std::int64_t most_steps = 100'000'000;
+
+void spread_over_channels(std::vector<double>& values, const char* key, const Config& config) {
+  const auto channels = static_cast<std::size_t>(config.data.channels);
+  if (values.size() == 1) values.assign(channels, double{values[0]});
+  if (values.empty() || values.size() == channels) return;
+  throw InputError(fmt::format(
+      R"({}: data: "{}" has {} values, but must have one, or one for each channel ({}))",
+      config.source, key, values.size(), channels));
+}
+
+Split blank_image(const Config& config) {
+  const DataConfig& data = config.data;
+  if (data.height * data.width > largest_image / data.channels) {
+    throw InputError(fmt::format("{}: data: images of {}x{}x{} are above the limit of 2^30 values",
+                                 config.source, data.channels, data.height, data.width));
+  }
+  const Shape shape = data.batch_shape(1);
+  return {shape, std::vector<std::uint8_t>(static_cast<std::size_t>(shape.elements())), {0}};
+}
+
+}  // namespace
+
+CheckReport dry_run(Config config) {
+  spread_over_channels(config.data.mean, "mean", config);
+  spread_over_channels(config.data.deviation, "std", config);
+  const DType precision = config.train.precision == "bf16" ? DType::bf16 : DType::f32;
+  Parameters parameters(Device::cpu(), precision, 0);
+  const TrainingStep step(config, parameters, upload(blank_image(config), config.data, {}),
+                          {.batch_size = config.train.batch_size}, 1);
+  config.data.classes = step.layers().back().output.channels();
+
+  const GraphCost cost = estimate_cost(step.graph(), {});
+  CheckReport report{.config = config,
+                     .input = config.data.batch_shape(config.train.batch_size),
+                     .layers = step.layers(),
+                     .flops = cost.flops,
+                     .precision = precision,
+                     .memory = step.memory(cost.arena_bytes)};
+  for (const LayerSummary& layer : report.layers) report.parameters += layer.parameters;
+  return report;
+}
+
+Config fit_to_data(Config config, const DataSet& data) {
+  if (!config.data.has_shape()) {
+    const auto [samples, channels, height, width] = data.train.shape.nchw();
+    if (config.data.channels == 0) config.data.channels = channels;
+    if (config.data.height == 0) {
+      config.data.height = height;
+      config.data.width = width;
+    }
+    config = dry_run(config).config;
+  }
+  require_fit(data.train, config.data, config.source);
+  if (data.test) require_fit(*data.test, config.data, config.source);
+  if (config.data.mean.empty() || config.data.deviation.empty()) {
+    const PixelStatistics measured = measure_pixels(data.train);
+    if (config.data.mean.empty()) config.data.mean = measured.mean;
+    if (config.data.deviation.empty()) config.data.deviation = measured.deviation;
+  }
+  const BatchOrder order = training_order(config, data.train.size());
+  if (const std::int64_t steps = order.steps_per_epoch * config.train.epochs; steps > most_steps) {
+    throw InputError(fmt::format("{}: train: the run would take {} steps, but the limit is {}",
+                                 config.source, steps, most_steps));
+  }
+  return config;
+}
+
+void require_fit(const Split& split, const DataConfig& expected, const std::string& source) {
+  if (split.shape != expected.batch_shape(split.size())) {
+    const auto [samples, channels, height, width] = split.shape.nchw();
+    throw InputError(
+        fmt::format("{}: the images are {}x{}x{} (channels, height, width), but {} is for {}x{}x{}",
+                    split.image_source, channels, height, width, source, expected.channels,
+                    expected.height, expected.width));
+  }
+  require_labels_below(split, expected.classes,
+                       fmt::format("{} has {} classes", source, expected.classes));
+}
+
+BatchOrder training_order(const Config& config, std::int64_t samples) {
+  const std::int64_t batch_size = std::min(config.train.batch_size, samples);
+  return {.batch_size = batch_size, .steps_per_epoch = samples / batch_size, .shuffled = true};
+}
+
+DeviceSplit upload(const Split& split, const DataConfig& data, Device device) {
+  return {split, {data.mean, data.deviation}, device};
+}
+
+}  // namespace wick

@@ -1,0 +1,209 @@
+// Every `to_json` of the public API. They share a file because the JSON library is slow to compile.
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "wick/measure.h"
+#include "wick/reference.h"
+#include "wick/train.h"
+
+namespace wick {
+namespace {
+
+using Object = nlohmann::ordered_json;
+
+std::string dump(const Object& value) {
+  return value.dump(-1, ' ', false, Object::error_handler_t::replace);
+}
+
+/// 3 instead of 3.0.
+Object number(double value) {
+  const bool is_whole = value == std::floor(value) && std::abs(value) < 0x1p53;
+  return is_whole ? Object(static_cast<std::int64_t>(value)) : Object(value);
+}
+
+Object value_of(const OptionValue& value) {
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag;
+  if (const auto* single = std::get_if<double>(&value)) return number(*single);
+  if (const auto* text = std::get_if<std::string>(&value)) return *text;
+  const auto* list = std::get_if<std::vector<double>>(&value);
+  if (list == nullptr) return nullptr;
+  Object numbers = Object::array();
+  for (const double each : *list) numbers.push_back(number(each));
+  return numbers;
+}
+
+Object choice(const Definition& definition, const Options& options,
+              Object front = Object::object()) {
+  front["type"] = definition.type;
+  for (const Option& option : definition.options) {
+    if (options.has(option.name)) front[option.name] = value_of(options.values().at(option.name));
+  }
+  return front;
+}
+
+Object object_of(const DataConfig& data) {
+  std::error_code failure;
+  const auto path = weakly_canonical(absolute(data.path, failure), failure);
+  Object object{{"format", data.format}, {"path", (failure ? data.path : path).string()}};
+  if (data.height > 0) object["size"] = {data.height, data.width};
+  if (data.channels > 0) object["channels"] = data.channels;
+  if (data.classes > 0) object["classes"] = data.classes;
+  if (!data.class_names.empty()) object["class_names"] = data.class_names;
+  if (!data.mean.empty()) object["mean"] = data.mean;
+  if (!data.deviation.empty()) object["std"] = data.deviation;
+  return object;
+}
+
+Object object_of(const Config& config) {
+  Object model = Object::array();
+  for (const LayerConfig& layer : config.layers) {
+    model.push_back(choice(layer.definition, layer.options,
+                           {{"type", ""}, {"name", layer.name}, {"inputs", layer.inputs}}));
+  }
+  const TrainConfig& train = config.train;
+  return {{"data", object_of(config.data)},
+          {"model", model},
+          {"loss", choice(config.loss.definition, config.loss.options)},
+          {"optimizer", choice(config.optimizer.definition, config.optimizer.options)},
+          {"schedule", choice(config.schedule.definition, config.schedule.options)},
+          {"train",
+           {{"epochs", train.epochs},
+            {"batch_size", train.batch_size},
+            {"seed", train.seed},
+            {"precision", train.precision},
+            {"eval_every", train.eval_every},
+            {"fuse", train.fuse},
+            {"reuse_memory", train.compile.reuse_memory},
+            {"capture", train.compile.capture}}}};
+}
+
+Object object_of(const Evaluation& result) {
+  return {{"accuracy", result.accuracy}, {"loss", result.loss}, {"samples", result.samples}};
+}
+
+Object object_of(const MemoryUse& memory) {
+  return {{"arena", memory.arena},
+          {"parameters", memory.parameters},
+          {"optimizer", memory.optimizer},
+          {"total", memory.total()}};
+}
+
+}  // namespace
+
+// One line for each section and each layer, as people write configs.
+std::string to_json(const Config& config) {
+  const Object sections = object_of(config);
+  std::string text;
+  for (const auto& [key, section] : sections.items()) {
+    text += (text.empty() ? "{\n  \"" : ",\n  \"") + key + "\": ";
+    if (!section.is_array()) {
+      text += dump(section);
+      continue;
+    }
+    for (const Object& layer : section) {
+      text += (&layer == &section.front() ? "[\n    " : ",\n    ") + dump(layer);
+    }
+    text += "\n  ]";
+  }
+  return text + "\n}";
+}
+
+std::string to_json(const Evaluation& evaluation) {
+  Object object = object_of(evaluation);
+  if (!evaluation.confusion.empty()) object["confusion"] = evaluation.confusion;
+  return dump(object);
+}
+
+std::string to_json(const Progress& progress) {
+  Object object{{"epoch", progress.epoch},
+                {"step", progress.step},
+                {"train_loss", progress.loss},
+                {"train_accuracy", progress.accuracy}};
+  if (progress.evaluation) {
+    object["test_loss"] = progress.evaluation->loss;
+    object["test_accuracy"] = progress.evaluation->accuracy;
+  }
+  object["lr"] = progress.learning_rate;
+  object["skipped_steps"] = progress.skipped_steps;
+  object["seconds"] = progress.seconds;
+  return dump(object);
+}
+
+std::string to_json(const TrainResult& result) {
+  Object object = result.evaluation ? object_of(*result.evaluation) : Object::object();
+  object["train_loss"] = result.progress.loss;
+  object["train_accuracy"] = result.progress.accuracy;
+  object["steps"] = result.progress.steps;
+  object["skipped_steps"] = result.progress.skipped_steps;
+  object["seconds"] = result.progress.seconds;
+  object["folder"] = result.folder.string();
+  return dump(object);
+}
+
+std::string to_json(const CheckReport& report) {
+  Object layers = Object::array();
+  for (const LayerSummary& layer : report.layers) {
+    layers.push_back({{"name", layer.name},
+                      {"type", layer.type},
+                      {"output", layer.output.sizes()},
+                      {"parameters", layer.parameters}});
+  }
+  return dump({{"input", report.input.sizes()},
+               {"parameters", report.parameters},
+               {"flops", report.flops},
+               {"precision", name_of(report.precision)},
+               {"memory", object_of(report.memory)},
+               {"train_samples", report.train_samples},
+               {"test_samples", report.test_samples},
+               {"layers", layers},
+               {"config", object_of(report.config)}});
+}
+
+std::string to_json(const BenchReport& report) {
+  Object object{{"step_ms", report.step_ms},
+                {"runs_ms", report.runs_ms},
+                {"steps_per_run", report.steps_per_run},
+                {"device", report.device},
+                {"precision", name_of(report.precision)},
+                {"input", report.input.sizes()},
+                {"flops", report.flops},
+                {"memory", object_of(report.memory)}};
+  if (!report.kernels.empty()) {
+    object["ceilings"] = {{"bytes_per_second", report.ceilings.bytes_per_second},
+                          {"flops_per_second", report.ceilings.flops_per_second}};
+  }
+  for (const KernelProfile& kernel : report.kernels) {
+    object["kernels"].push_back({{"scope", kernel.scope},
+                                 {"op", kernel.op},
+                                 {"variant", kernel.variant},
+                                 {"us", 1e6 * kernel.seconds},
+                                 {"floor_us", 1e6 * report.ceilings.floor_seconds(kernel)},
+                                 {"bytes", kernel.bytes},
+                                 {"flops", kernel.flops}});
+  }
+  object["config"] = object_of(report.config);
+  return dump(object);
+}
+
+std::string to_json(const std::vector<ReferenceEntry>& entries) {
+  Object list = Object::array();
+  for (const ReferenceEntry& entry : entries) {
+    Object options = Object::array();
+    for (const Option& option : entry.options) {
+      options.push_back({{"name", option.name},
+                         {"help", option.help},
+                         {"value", option.expectation()},
+                         {"required", option.required},
+                         {"default", value_of(option.fallback)}});
+    }
+    list.push_back({{"type", entry.type},
+                    {"kind", entry.kind},
+                    {"summary", entry.summary},
+                    {"aliases", entry.aliases},
+                    {"options", options}});
+  }
+  return dump(list);
+}
+
+}  // namespace wick

@@ -1,0 +1,112 @@
+#include "wick/measure.h"
+
+#include <algorithm>
+#include <random>
+
+#include "train/fit.h"
+#include "train/step.h"
+#include "train/stopwatch.h"
+
+namespace wick {
+namespace {
+
+constexpr std::size_t timed_runs = 7;
+constexpr double seconds_per_run = 0.1;
+
+/// Enough images that a batch does not come from the cache.
+Split random_split(const Config& config) {
+  constexpr std::int64_t bytes = 64 << 20;
+  constexpr std::int64_t most_images = 1 << 20;
+  const std::int64_t images = std::min(most_images, bytes / config.data.batch_shape(1).elements());
+  Split split{config.data.batch_shape(std::max(config.train.batch_size, images)), {}, {}};
+  split.pixels.resize(static_cast<std::size_t>(split.shape.elements()));
+  split.labels.resize(static_cast<std::size_t>(split.size()));
+  std::mt19937_64 random(config.train.seed);
+  std::uint64_t bits = 0;
+  for (std::size_t i = 0; i < split.pixels.size(); ++i) {
+    bits = i % 8 == 0 ? random() : bits >> 8;
+    split.pixels[i] = static_cast<std::uint8_t>(bits);
+  }
+  const auto classes = static_cast<std::uint64_t>(config.data.classes);
+  for (std::int32_t& label : split.labels) label = static_cast<std::int32_t>(random() % classes);
+  return split;
+}
+
+double seconds_per_step(Executable& executable, Device device, std::int64_t steps) {
+  synchronize(device);
+  const Stopwatch stopwatch;
+  executable.run(steps);
+  synchronize(device);
+  return stopwatch.seconds() / static_cast<double>(steps);
+}
+
+}  // namespace
+
+CheckReport check(const Config& config, bool read_data) {
+  if (!read_data) {
+    if (config.data.has_shape()) return dry_run(config);
+    throw InputError(config.source +
+                     R"(: data: without the data, "size" and "channels" are needed)");
+  }
+  const Config checked = config.data.has_shape() ? dry_run(config).config : config;
+  const DataSet data = wick::read_data(find_data(config.data.path));
+  const Config fitted = fit_to_data(checked, data);
+  Config shrunk = fitted;
+  shrunk.train.batch_size = training_order(fitted, data.train.size()).batch_size;
+  CheckReport report = dry_run(shrunk);
+  report.config = fitted;
+  report.train_samples = data.train.size();
+  report.test_samples = data.test ? data.test->size() : 0;
+  return report;
+}
+
+double Ceilings::floor_seconds(const KernelProfile& kernel) const {
+  return std::max(static_cast<double>(kernel.bytes) / bytes_per_second,
+                  kernel.flops / flops_per_second);
+}
+
+BenchReport bench(const Config& given, const BenchOptions& options) {
+  const Config config = check(given, !given.data.has_shape()).config;
+  const Device device = start_device(options.device);
+  const DType precision =
+      within(config, "train", [&] { return precision_on(device, config.train.precision); });
+  Parameters parameters(device, precision, config.train.seed);
+  const DeviceSplit data = upload(random_split(config), config.data, device);
+  constexpr std::int64_t schedule_steps = 20'000;
+  const TrainingStep step(config, parameters, data, training_order(config, data.size()),
+                          schedule_steps);
+  Executable executable(step.graph(), {}, config.train.compile);
+
+  BenchReport report{.config = config,
+                     .device = device.str() + " (" + describe(device) + ")",
+                     .precision = precision,
+                     .input = config.data.batch_shape(config.train.batch_size),
+                     .steps_per_run = 1,
+                     .flops = estimate_cost(step.graph(), {}).flops,
+                     .memory = step.memory(executable.arena_bytes()),
+                     .ceilings = options.ceilings};
+  // The warm-up also finds how many steps fill a run.
+  for (int round = 0; round < 3; ++round) {
+    const double seconds = seconds_per_step(executable, device, report.steps_per_run);
+    report.steps_per_run = 1 + static_cast<std::int64_t>(seconds_per_run / seconds);
+  }
+  for (std::size_t run = 0; run < timed_runs; ++run) {
+    report.runs_ms.push_back(1e3 * seconds_per_step(executable, device, report.steps_per_run));
+  }
+  std::ranges::sort(report.runs_ms);
+  report.step_ms = report.runs_ms[timed_runs / 2];
+  if (step.updater().skipped_steps() > 0) {
+    throw Error(config.source + ": some steps were not finite and skipped their update, so the " +
+                "time would be too good; try --set optimizer.lr=0");
+  }
+
+  if (options.profile) report.kernels = executable.profile();
+  for (KernelProfile& kernel : report.kernels) {
+    // Of the whole data set that is its input, it reads one batch.
+    const auto values = static_cast<std::size_t>(report.input.elements());
+    if (kernel.op == "gather") kernel.bytes = values * (1 + size_of(precision));
+  }
+  return report;
+}
+
+}  // namespace wick

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <vector>
+
+#include "wick/layer.h"
+
+namespace wick {
+
+/// What a tally reads of one batch.
+struct Scored {
+  /// The largest channel is the prediction.
+  Value scores;
+  Value labels;
+  Loss loss;
+  /// The loss is a sum over the batch instead of a mean.
+  bool loss_is_sum = false;
+
+  Values values() const { return {scores, labels, loss.value, loss.divisor}; }
+};
+
+/// Adds up losses and predictions on the device, over any number of steps, in a fixed order.
+class Tally {
+ public:
+  /// Leaves out batches whose loss is not finite, as the update does.
+  static Tally for_training(Device device);
+  /// Keeps a confusion matrix, and counts its batches on a clock.
+  static Tally for_evaluation(Device device, std::int64_t classes);
+
+  /// Call it after fusing, since the op writes in place.
+  void append(const Scored& batch) const;
+  void reset();
+
+  struct Result {
+    double loss = 0;
+    double accuracy = 0;
+    std::int64_t labels = 0;
+  };
+
+  /// These two wait for the device.
+  Result read() const;
+  std::vector<std::vector<std::int64_t>> confusion() const;
+  const Tensor& clock() const { return clock_; }
+
+ private:
+  explicit Tally(Device device);
+
+  Tensor totals_;
+  Tensor confusion_;
+  Tensor clock_;
+};
+
+}  // namespace wick

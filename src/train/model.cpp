@@ -1,0 +1,158 @@
+#include "wick/model.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <zlib.h>
+
+#include "io/safetensors.h"
+#include "train/network.h"
+#include "train/run_folder.h"
+
+namespace wick {
+namespace {
+
+constexpr const char* format_version = "1";
+constexpr const char* version_key = "wick.version";
+constexpr const char* config_key = "wick.config";
+constexpr const char* precision_key = "wick.precision";
+constexpr const char* checksum_key = "wick.checksum";
+
+/// Over names and values instead of the file's bytes, so that it survives another tool's layout.
+std::string checksum_of(const Safetensors& file) {
+  uLong crc = 0;
+  const auto add = [&](const auto& items) {
+    const void* bytes = items.data();
+    if (items.empty()) return;
+    crc = crc32_z(crc, static_cast<const Bytef*>(bytes), items.size() * sizeof(items[0]));
+  };
+  add(file.metadata.at(config_key));
+  add(file.metadata.at(precision_key));
+  for (const auto& [name, tensor] : file.tensors) {
+    add(name);
+    add(tensor.values);
+  }
+  return fmt::format("crc32:{:08x}", crc);
+}
+
+void require_intact(const Safetensors& file, const std::string& name) {
+  const auto version = file.metadata.find(version_key);
+  if (version != file.metadata.end() && version->second != format_version) {
+    throw InputError(
+        fmt::format("{}: the format version is {}, but this wick reads only version {}", name,
+                    version->second, format_version));
+  }
+  for (const char* key : {version_key, config_key, precision_key, checksum_key}) {
+    if (file.metadata.contains(key)) continue;
+    throw InputError(
+        fmt::format("{}: this is not a wick model: its metadata has no {}", name, key));
+  }
+  if (file.metadata.at(checksum_key) != checksum_of(file)) {
+    throw InputError(name + ": the file is damaged: its checksum does not match its contents");
+  }
+}
+
+void assign_all(Parameters& parameters, const Safetensors& file, const std::string& name) {
+  for (const Parameter& parameter : parameters.all()) {
+    if (file.tensors.contains(parameter.name)) continue;
+    throw InputError(name + ": the tensor " + parameter.name + " is missing");
+  }
+  for (const auto& [key, tensor] : file.tensors) {
+    Parameter* parameter = parameters.find(key);
+    if (parameter == nullptr) throw InputError(name + ": no layer has the tensor " + key);
+    if (tensor.shape != parameter->file_shape.sizes()) {
+      throw InputError(fmt::format("{}: the tensor {} is {}, but must be {}", name, key,
+                                   fmt::join(tensor.shape, "x"), parameter->file_shape.str()));
+    }
+    parameter->assign(tensor.values);
+  }
+}
+
+}  // namespace
+
+struct Model::State {
+  Config config;
+  Parameters parameters;
+  /// Those of the last shape that `run` was given.
+  Tensor input = {};
+  std::optional<Executable> forward = {};
+
+  Value emit(Graph& graph, const Tensor& images) {
+    Trace trace(graph, parameters);
+    return emit_layers(config, trace, graph.bind(images), false).back();
+  }
+
+  Tensor new_input(const Shape& shape) const {
+    return Tensor({shape, parameters.compute_dtype()}, parameters.device());
+  }
+};
+
+Model::Model(Config config, Device device, DType precision) {
+  if (!config.data.has_shape()) {
+    throw InputError(config.source + R"(: data: a model needs "size" and "channels")");
+  }
+  const std::uint64_t seed = config.train.seed;
+  state_ = std::make_unique<State>(State{std::move(config), {device, precision, seed}});
+  // Layers declare their parameters as they emit their ops.
+  Graph graph(device);
+  const Value output = state_->emit(graph, state_->new_input(state_->config.data.batch_shape(1)));
+  if (state_->config.data.classes == 0) state_->config.data.classes = output.shape().channels();
+}
+
+Model::Model(Model&&) noexcept = default;
+Model& Model::operator=(Model&&) noexcept = default;
+Model::~Model() = default;
+
+Model Model::load(const std::filesystem::path& path, const ModelOptions& options,
+                  const Registry& registry) {
+  std::error_code ignored;
+  const auto name = (is_directory(path, ignored) ? path / model_file_name : path).string();
+  const Safetensors file = read_safetensors(name);
+  require_intact(file, name);
+  Config config = parse_config(file.metadata.at(config_key), name, {}, registry);
+
+  const Device device = start_device(options.device);
+  const bool as_trained = options.precision == "auto" && file.metadata.at(precision_key) == "fp32";
+  Model model(std::move(config), device,
+              precision_on(device, as_trained ? "fp32" : options.precision));
+  assign_all(model.parameters(), file, name);
+  return model;
+}
+
+void Model::save(const std::filesystem::path& file) const {
+  // Hugging Face's loaders want "format" to say whose names and layouts these are.
+  Safetensors contents{{{"format", "pt"},
+                        {version_key, format_version},
+                        {config_key, to_json(config())},
+                        {precision_key, std::string(name_of(state_->parameters.compute_dtype()))}},
+                       {}};
+  for (const Parameter& parameter : state_->parameters.all()) {
+    contents.tensors[parameter.name] = {parameter.file_shape.sizes(), parameter.values()};
+  }
+  contents.metadata[checksum_key] = checksum_of(contents);
+  write_safetensors(file, contents);
+}
+
+Tensor Model::run(const Tensor& images) {
+  State& state = *state_;
+  if (images.shape().rank() != 4) {
+    throw InputError("the images are " + images.shape().str() + ", but must be (N,C,H,W)");
+  }
+  if (!state.forward || state.input.shape() != images.shape()) {
+    state.forward.reset();
+    state.input = state.new_input(images.shape());
+    Graph graph(state.parameters.device());
+    const Value output = state.emit(graph, state.input);
+    fuse_if_enabled(state.config, graph, {output});
+    state.forward.emplace(graph, Values{output}, state.config.train.compile);
+  }
+  state.input.assign(images.values());
+  state.forward->run();
+  const Tensor& output = state.forward->output(0);
+  return Tensor::from(output.values(), {output.shape(), DType::f32});
+}
+
+const Config& Model::config() const { return state_->config; }
+
+Parameters& Model::parameters() { return state_->parameters; }
+
+}  // namespace wick

@@ -1,0 +1,72 @@
+#include "train/network.h"
+
+#include <fmt/format.h>
+
+#include <unordered_map>
+
+#include "train/log.h"
+
+namespace wick {
+
+Values emit_layers(const Config& config, Trace& trace, Value images, bool training) {
+  std::unordered_map<std::string, Value> named{{std::string(network_input), images}};
+  Values outputs;
+  for (const LayerConfig& layer : config.layers) {
+    LayerContext context{trace, layer.name, layer.options, {}, training};
+    for (const std::string& input : layer.inputs) context.inputs.push_back(named.at(input));
+    outputs.push_back(within(config, layer.origin, [&] { return layer.definition.emit(context); }));
+    named[layer.name] = outputs.back();
+  }
+  return outputs;
+}
+
+Scored emit_loss(const Config& config, const Values& layers, Value labels) {
+  const Value output = layers.back();
+  const std::int64_t classes = config.data.classes;
+  const Shape& shape = output.shape();
+  if (shape.rank() != 2 || (classes > 0 && shape[1] != classes)) {
+    throw InputError(fmt::format(
+        "{}: {}: the model's output is {}, but must be {}x{}, a score for each class; end it with "
+        "flatten and a linear layer of that many features",
+        config.source, config.layers.back().origin, shape.str(), shape[0],
+        classes > 0 ? std::to_string(classes) : "C"));
+  }
+  const Options& options = config.loss.options;
+  const auto reduction = options.values().find("reduction");
+  Scored scored{.scores = output,
+                .labels = labels,
+                .loss_is_sum =
+                    reduction != options.values().end() && reduction->second == OptionValue{"sum"}};
+  output.graph().set_scope("loss");
+  scored.loss = within(config, "loss", [&] {
+    const Loss loss = config.loss.definition.build(output, labels, config.loss.options);
+    if (loss.value.shape().elements() == 1) return loss;
+    throw InputError(R"(training needs one value for a batch; set "reduction" to "mean" or "sum")");
+  });
+  output.graph().set_scope({});
+  // A last log_softmax changes no prediction, and can fuse with the loss if nothing else reads it.
+  if (config.layers.back().definition.type == "log_softmax") {
+    scored.scores = output.producer()->inputs[0];
+  }
+  return scored;
+}
+
+void fuse_if_enabled(const Config& config, Graph& graph, const Values& keep) {
+  if (config.train.fuse) fuse(graph, config.fusions, keep);
+}
+
+DType precision_on(Device device, const std::string& precision) {
+  const DType fastest = fastest_dtype(device);
+  if (precision == "fp32") return DType::f32;
+  if (precision == "auto" || precision == name_of(fastest)) return fastest;
+  throw InputError(fmt::format(R"({} cannot compute in "{}"; "fp32" and "auto" always work)",
+                               device.str(), precision));
+}
+
+Device start_device(const std::string& name) {
+  const Device device = Device::parse(name);
+  log(LogLevel::info, fmt::format("device: {} ({})", device.str(), describe(device)));
+  return device;
+}
+
+}  // namespace wick

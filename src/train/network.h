@@ -1,0 +1,34 @@
+#pragma once
+
+#include "train/batch/batch.h"
+#include "train/metrics/tally.h"
+#include "wick/config.h"
+
+namespace wick {
+
+/// Runs `build`, and puts the config's name and `origin` in front of any InputError.
+template <class Build>
+auto within(const Config& config, const std::string& origin, Build build) {
+  try {
+    return build();
+  } catch (const InputError& error) {
+    throw InputError(config.source + ": " + origin + ": " + error.what());
+  }
+}
+
+/// Emits the config's layers, and returns the output of each.
+Values emit_layers(const Config& config, Trace& trace, Value images, bool training);
+
+/// Emits the loss of the layers' result. Throws InputError unless that is a score for each class.
+Scored emit_loss(const Config& config, const Values& layers, Value labels);
+
+/// Applies the config's fusions, unless it turns them off.
+void fuse_if_enabled(const Config& config, Graph& graph, const Values& keep);
+
+/// The type that "auto", "bf16" or "fp32" means on the device. Starts the device.
+DType precision_on(Device device, const std::string& precision);
+
+/// Logs the choice. Starts the device.
+Device start_device(const std::string& name);
+
+}  // namespace wick

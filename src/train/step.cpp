@@ -1,0 +1,75 @@
+#include "train/step.h"
+
+#include <unordered_map>
+
+#include "wick/autograd.h"
+
+namespace wick {
+namespace {
+
+std::vector<LayerSummary> summarize(const Config& config, const Values& outputs,
+                                    const Trace& trace) {
+  std::unordered_map<std::string, std::int64_t> counts;
+  for (const auto& [name, value, master] : trace.trainables) {
+    counts[name.substr(0, name.rfind('.'))] += master.shape().elements();
+  }
+  std::vector<LayerSummary> layers;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const LayerConfig& layer = config.layers[i];
+    layers.push_back({layer.name, layer.definition.type, outputs[i].shape(), counts[layer.name]});
+  }
+  return layers;
+}
+
+}  // namespace
+
+TrainingStep::TrainingStep(const Config& config, Parameters& parameters, const DeviceSplit& data,
+                           const BatchOrder& order, std::int64_t steps)
+    : parameters_(parameters),
+      graph_(parameters.device()),
+      tally_(Tally::for_training(parameters.device())),
+      updater_(config.optimizer, config.schedule, steps, parameters.device()) {
+  Trace trace(graph_, parameters);
+  const Batch batch = data.gather(trace.clock, order, parameters.compute_dtype());
+  const Values outputs = emit_layers(config, trace, batch.images, true);
+  const Scored scored = emit_loss(config, outputs, batch.labels);
+  layers_ = summarize(config, outputs, trace);
+  if (trace.trainables.empty()) throw InputError(config.source + ": model: no layer has weights");
+
+  Values keep = scored.values();
+  for (const StagedAverage& average : trace.averages) keep.push_back(average.value);
+  fuse_if_enabled(config, graph_, keep);
+
+  Values weights;
+  for (const Trainable& trainable : trace.trainables) weights.push_back(trainable.value);
+  const Values grads =
+      within(config, "model", [&] { return gradients(scored.loss.value, weights); });
+  // The second pass folds the sums of gradients where paths fork.
+  keep.insert(keep.end(), grads.begin(), grads.end());
+  fuse_if_enabled(config, graph_, keep);
+
+  tally_.append(scored);
+  within(config, "optimizer", [&] { updater_.append(trace, scored.loss.value, grads); });
+}
+
+MemoryUse TrainingStep::memory(std::size_t arena_bytes) const {
+  // The optimizer's state is whatever the step changes in place that is not a parameter.
+  std::unordered_map<const void*, std::size_t> state;
+  for (const Node* node : graph_.nodes()) {
+    for (std::size_t i = 0; i < node->inputs.size(); ++i) {
+      const Value input = node->inputs[i];
+      if (input && node->op->writes(i)) state[input.tensor().data()] = input.type().bytes();
+    }
+  }
+  MemoryUse memory{.arena = arena_bytes};
+  for (const Parameter& parameter : parameters_.all()) {
+    for (const Tensor& tensor : {parameter.master, parameter.rounded}) {
+      memory.parameters += tensor.type().bytes();
+      state.erase(tensor.data());
+    }
+  }
+  for (const auto& [address, bytes] : state) memory.optimizer += bytes;
+  return memory;
+}
+
+}  // namespace wick

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "train/network.h"
+#include "wick/measure.h"
+
+namespace wick {
+
+/// The graph of one whole training step, from forming the batch to the update, with the state
+/// that lasts between steps.
+class TrainingStep {
+ public:
+  /// `steps` is the length of the schedule.
+  TrainingStep(const Config& config, Parameters& parameters, const DeviceSplit& data,
+               const BatchOrder& order, std::int64_t steps);
+
+  const Graph& graph() const { return graph_; }
+  Tally& tally() { return tally_; }
+  const Updater& updater() const { return updater_; }
+  const std::vector<LayerSummary>& layers() const { return layers_; }
+  MemoryUse memory(std::size_t arena_bytes) const;
+
+ private:
+  const Parameters& parameters_;
+  Graph graph_;
+  Tally tally_;
+  Updater updater_;
+  std::vector<LayerSummary> layers_;
+};
+
+}  // namespace wick

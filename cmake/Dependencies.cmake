@@ -1,16 +1,24 @@
 # Finds what wick links, and lists it in wick_dependencies.
 
 find_package(fmt REQUIRED)
+find_package(JPEG REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(PNG 1.6 REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(ZLIB REQUIRED)
-set(wick_dependencies nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX ZLIB::ZLIB)
+# What stands in BUILD_INTERFACE is not asked of programs that link the installed library.
+set(wick_dependencies
+  $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> JPEG::JPEG OpenMP::OpenMP_CXX PNG::PNG ZLIB::ZLIB)
 
 if(WICK_PORTABLE)
   # spdlog's own header-only target still links the shared fmt.
   add_compile_definitions(SPDLOG_FMT_EXTERNAL)
   set(wick_logging fmt::fmt-header-only)
+  # Distributions give libjpeg different sonames.
+  find_library(WICK_STATIC_JPEG libjpeg.a REQUIRED)
+  set_target_properties(JPEG::JPEG PROPERTIES
+    IMPORTED_LOCATION ${WICK_STATIC_JPEG} IMPORTED_LOCATION_RELEASE ${WICK_STATIC_JPEG})
 else()
   set(wick_logging fmt::fmt spdlog::spdlog)
 endif()
@@ -43,7 +51,8 @@ if(WICK_WITH_CUDA)
   # cuDNN and cuBLASLt load on first use, so the build needs only their headers.
   find_path(CUDNN_INCLUDE_DIR cudnn_graph.h HINTS ${CUDAToolkit_INCLUDE_DIRS} REQUIRED)
   list(APPEND CMAKE_BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})
-  list(APPEND wick_dependencies CUDA::cudart_static ${CMAKE_DL_LIBS})
+  list(APPEND CMAKE_INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
+  list(APPEND wick_dependencies $<BUILD_INTERFACE:CUDA::cudart_static> ${CMAKE_DL_LIBS})
   include_directories(SYSTEM ${CUDNN_INCLUDE_DIR})
 endif()
 

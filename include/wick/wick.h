@@ -9,6 +9,7 @@
 #include "wick/executable.h"
 #include "wick/fusion.h"
 #include "wick/graph.h"
+#include "wick/image.h"
 #include "wick/kernel.h"
 #include "wick/layer.h"
 #include "wick/log.h"

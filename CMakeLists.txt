@@ -39,6 +39,7 @@ target_compile_definitions(wick PRIVATE
 target_link_libraries(wick PRIVATE ${wick_dependencies})
 
 add_subdirectory(apps)
+include(cmake/Install.cmake)
 
 if(WICK_BUILD_TESTS)
   enable_testing()

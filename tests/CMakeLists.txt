@@ -19,3 +19,5 @@ gtest_discover_tests(wick_tests
 add_test(NAME reference_vectors COMMAND wick_tests --gtest_filter=ReferenceVectors.*/cpu
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(reference_vectors PROPERTIES FAIL_REGULAR_EXPRESSION "Running 0 tests")
+
+add_subdirectory(external)

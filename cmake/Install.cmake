@@ -1,0 +1,27 @@
+# Installs the program, the library, and the package that find_package(wick) reads.
+include(CMakePackageConfigHelpers)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/wick)
+
+set_target_properties(wick PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_property(TARGET wick_cli APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib})
+set_target_properties(wick wick_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS wick_cli)
+install(TARGETS wick EXPORT wick-targets)
+install(DIRECTORY include/wick TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+install(EXPORT wick-targets NAMESPACE wick:: DESTINATION ${package_dir})
+
+if(WICK_WITH_CUDA AND NOT BUILD_SHARED_LIBS)
+  # With a copy of the CUDA runtime, programs link the static library without a toolkit.
+  file(REAL_PATH ${CUDA_cudart_static_LIBRARY} cudart)
+  install(FILES ${cudart} DESTINATION ${CMAKE_INSTALL_LIBDIR}/wick RENAME libcudart_static.a)
+  target_link_libraries(wick INTERFACE
+    "$<INSTALL_INTERFACE:$<INSTALL_PREFIX>/${CMAKE_INSTALL_LIBDIR}/wick/libcudart_static.a;pthread;rt>")
+endif()
+
+configure_file(cmake/wick-config.cmake.in package/wick-config.cmake @ONLY)
+write_basic_package_version_file(package/wick-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_dir})

@@ -1,7 +1,7 @@
 # All that building and testing wick needs, for Linux machines without apt or without root:
 #   conda env create --file environment.yml && conda activate wick
 # For the GPU, add the toolkit:
-#   conda install -c conda-forge cuda-nvcc cuda-cudart-dev cuda-cudart-static libcublas-dev libcurand-dev cudnn=9
+#   conda install -c conda-forge cuda-nvcc cuda-cudart-dev cuda-cudart-static libcublas-dev cudnn=9
 name: wick
 channels: [conda-forge]
 dependencies:

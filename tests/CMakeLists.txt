@@ -21,3 +21,8 @@ add_test(NAME reference_vectors COMMAND wick_tests --gtest_filter=ReferenceVecto
 set_tests_properties(reference_vectors PROPERTIES FAIL_REGULAR_EXPRESSION "Running 0 tests")
 
 add_subdirectory(external)
+
+add_executable(wick_bench_ops ${PROJECT_SOURCE_DIR}/bench/ops.cpp)
+wick_compile_options(wick_bench_ops)
+target_link_libraries(wick_bench_ops PRIVATE wick)
+set_target_properties(wick_bench_ops PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -9,7 +9,7 @@ namespace wick::test {
 
 Floats random_floats(std::int64_t count, std::uint32_t seed, float low, float high) {
   Floats values(count);
-  std::uint64_t state = philox({seed}, 0)[0];
+  std::uint64_t state = seed * 0x9E3779B97F4A7C15U;
   for (float& value : values) {
     state = state * 6364136223846793005U + 1442695040888963407U;
     value = low + (high - low) * to_uniform(static_cast<std::uint32_t>(state >> 32));

@@ -12,7 +12,7 @@ namespace wick::test {
 
 using Floats = std::vector<float>;
 
-/// Uniform in (low, high], the same on every machine.
+/// Uniform in (low, high]. tests/reference/generate.py draws the same numbers.
 Floats random_floats(std::int64_t count, std::uint32_t seed, float low = -1, float high = 1);
 /// Random values in -1..1 that bf16 holds exactly, so that every dtype starts from the same ones.
 Value random_value(Graph& graph, const Shape& shape, std::uint32_t seed, DType dtype = DType::f32);

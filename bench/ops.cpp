@@ -1,0 +1,116 @@
+// Times the five ops alone, forward plus backward in fp32, beside their targets on an H100.
+// Usage: wick_bench_ops [auto|cpu|cuda[:N]]
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <random>
+
+#include "wick/autograd.h"
+#include "wick/executable.h"
+#include "wick/ops.h"
+
+namespace {
+
+using namespace wick;
+
+/// Repeats one block of noise, so that filling takes no longer than copying.
+Value noise(Graph& graph, const TensorType& type, int classes = 0) {
+  std::mt19937 random(1);
+  std::uniform_real_distribution<float> uniform(0, classes > 0 ? static_cast<float>(classes) : 2);
+  std::vector<float> values(std::min<std::int64_t>(type.shape.elements(), 1'000'003));
+  for (float& value : values) value = uniform(random) * 0.999F;
+  const Tensor block = Tensor::from(values, {{std::ssize(values)}, type.dtype});
+  const std::span bytes(static_cast<const std::byte*>(block.data()), block.type().bytes());
+  Tensor tensor(type, graph.device());
+  for (std::size_t at = 0; at < type.bytes(); at += bytes.size()) {
+    tensor.write(bytes.first(std::min(bytes.size(), type.bytes() - at)), at);
+  }
+  return graph.bind(tensor);
+}
+
+/// Each takes the values to differentiate, x first, and may add to them.
+Value normalized(Values& leaves) {
+  const Value x = leaves[0];
+  for (int i = 0; i < 2; ++i) leaves.push_back(noise(x.graph(), {{x.shape()[1]}, DType::f32}));
+  return batch_norm(x, {.weight = leaves[1], .bias = leaves[2]}).output;
+}
+
+Value pooled(Values& leaves) {
+  const Value clock = leaves[0].graph().bind(Tensor({{2}, DType::i64}, leaves[0].graph().device()));
+  return stochastic_pool(leaves[0], {3, 3}, {2, 2}, RandomSource{clock});
+}
+
+Value margin_loss(Values& leaves) {
+  const Value x = leaves[0];
+  const auto classes = static_cast<int>(x.shape()[1]);
+  return multi_margin(x, noise(x.graph(), {{x.shape()[0]}, DType::i32}, classes)).value;
+}
+
+struct Benchmark {
+  const char* op;
+  Shape shape;
+  Value (*build)(Values& leaves);
+  /// Microseconds on an H100.
+  double pytorch;
+  double target;
+};
+
+/// The median of five batches of replays, each of about 20 ms.
+double microseconds(Executable& step, Device device) {
+  const auto time = [&](std::int64_t runs) {
+    const auto start = std::chrono::steady_clock::now();
+    step.run(runs);
+    synchronize(device);
+    const std::chrono::duration<double, std::micro> spent =
+        std::chrono::steady_clock::now() - start;
+    return spent.count() / static_cast<double>(runs);
+  };
+  time(1);
+  const auto runs = static_cast<std::int64_t>(20'000 / time(3)) + 1;
+  std::array<double, 5> times{};
+  for (double& each : times) each = time(runs);
+  std::ranges::sort(times);
+  return times[2];
+}
+
+void report(const Benchmark& benchmark, Device device) {
+  Graph graph(device);
+  Values leaves{noise(graph, {benchmark.shape, DType::f32})};
+  const Value y = benchmark.build(leaves);
+  Values outputs = gradients(y, leaves, y.shape().rank() > 0 ? noise(graph, y.type()) : Value{});
+  outputs.push_back(y);
+  Executable step(graph, outputs);
+  const double time = microseconds(step, device);
+  std::printf("%-20s %-14s %10.1f %8.0f %7.0f   ", benchmark.op, benchmark.shape.str().c_str(),
+              time, benchmark.pytorch, benchmark.target);
+  for (const KernelProfile& kernel : step.profile()) {
+    std::printf(" %s %.1f", kernel.op.c_str(), kernel.seconds * 1e6);
+  }
+  std::puts("");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const Device device = Device::parse(argc > 1 ? argv[1] : "auto");
+  const auto normalized_log = [](Values& leaves) { return log_softmax(leaves[0]); };
+  const std::vector<Benchmark> benchmarks{
+      {"batch_norm", {256, 64, 56, 56}, normalized, 564, 560},
+      {"batch_norm", {512, 256, 8, 8}, normalized, 100, 90},
+      {"log_softmax", {32, 21, 256, 256}, normalized_log, 374, 340},
+      {"log_softmax", {4096, 1000}, normalized_log, 27, 27},
+      {"stochastic_pool 3/2", {512, 64, 32, 32}, pooled, 479, 200},
+      {"skew", {512, 64, 32, 32}, [](Values& leaves) { return skew(leaves[0]); }, 228, 228},
+      {"multi_margin", {65536, 10}, margin_loss, 21, 8},
+      {"multi_margin", {32768, 1000}, margin_loss, 244, 110}};
+  std::printf("Microseconds on %s. PyTorch's figures and the targets are for an H100.\n",
+              describe(device).c_str());
+  std::printf("%-20s %-14s %10s %8s %7s    %s\n", "op", "shape", "wick", "PyTorch", "target",
+              "each kernel alone");
+  for (const Benchmark& benchmark : benchmarks) report(benchmark, device);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "error: %s\n", error.what());
+  return 1;
+}

@@ -1,5 +1,6 @@
 #include "layers/builtin.h"
 #include "layers/flatten/flatten.h"
+#include "layers/linear/matmul.h"
 #include "wick/ops.h"
 
 namespace wick {
@@ -45,6 +46,7 @@ void register_linear(Registry& registry) {
         {Option{"features", Kind::integer, "Output features."}.at_least(1),
          Option{"bias", Kind::flag, "Learn a shift for each feature."}.by_default(true)}},
        build});
+  registry.fusions.emplace_back(product_epilogue);
 }
 
 }  // namespace wick

@@ -15,7 +15,7 @@ class Lists {
   /// Element i of output 0 is the sum over every chunk whose number is i modulo its size.
   template <class MakeEntry, class MakeBody>
   static Kernel reduce(const KernelRequest& request, const std::vector<Index>& sizes,
-                       MakeEntry make_entry, MakeBody make_body) {
+                       const MakeEntry& make_entry, MakeBody make_body) {
     const Index parts = request.outputs[0].shape.elements();
     return with_chunks(sizes, make_entry, [=](const auto& chunks, const Buffers& buffers) {
       const auto body = make_body(buffers);
@@ -36,7 +36,7 @@ class Lists {
 
   template <class MakeEntry, class MakeBody>
   static Kernel commit(const KernelRequest& request, const std::vector<Index>& sizes,
-                       MakeEntry make_entry, MakeBody make_body) {
+                       const MakeEntry& make_entry, MakeBody make_body) {
     const Index parts = request.inputs[0].shape.elements();
     return with_chunks(sizes, make_entry, [=](const auto& chunks, const Buffers& buffers) {
       const auto body = make_body(buffers);
@@ -55,7 +55,7 @@ class Lists {
 
  private:
   template <class MakeEntry, class Run>
-  static Kernel with_chunks(const std::vector<Index>& sizes, MakeEntry make_entry, Run run) {
+  static Kernel with_chunks(const std::vector<Index>& sizes, const MakeEntry& make_entry, Run run) {
     using Entry = std::invoke_result_t<MakeEntry, std::size_t, const Buffers&>;
     const auto chunks = std::make_shared<std::vector<Chunk<Entry>>>();
     return {.run = [=](const Buffers& buffers) { run(*chunks, buffers); },

@@ -50,7 +50,7 @@ class Rows {
   /// For the types of activations.
   template <class MakeBody>
   static Kernel map(const KernelRequest& /*request*/, const TensorType& extent,
-                    MakeBody make_body) {
+                    const MakeBody& make_body) {
     require_dtype(extent.dtype, {DType::f32});
     return typed<float>(extent.shape, make_body);
   }
@@ -58,7 +58,7 @@ class Rows {
   /// For fp16 and fp64 as well.
   template <class MakeBody>
   static Kernel map_any_float(const KernelRequest& /*request*/, const TensorType& extent,
-                              MakeBody make_body) {
+                              const MakeBody& make_body) {
     require_dtype(extent.dtype, {DType::f32, DType::f64, DType::f16});
     if (extent.dtype == DType::f64) return typed<double>(extent.shape, make_body);
     if (extent.dtype == DType::f16) return typed<Float16>(extent.shape, make_body);
@@ -70,7 +70,7 @@ class Rows {
   static constexpr Index parts = 256;
 
   template <class T, class MakeBody>
-  static Kernel typed(const Shape& shape, MakeBody make_body) {
+  static Kernel typed(const Shape& shape, const MakeBody& make_body) {
     using Body = std::invoke_result_t<MakeBody, T, const Buffers&>;
     return {[=, rows = shape.rows(), channels = shape.channels()](const Buffers& buffers) {
       const Body body = make_body(T{}, buffers);

@@ -126,7 +126,7 @@ Config parse_config(std::string_view text, const fs::path& source,
   for (const auto& [key, section] : defaults.items()) document.emplace(key, section);
   if (document.contains("data") && document["data"].contains("path")) {
     Json& path = document["data"]["path"];
-    if (path.is_string() && path != "") {
+    if (path.is_string() && !path.get<std::string>().empty()) {
       path = (source.parent_path() / path.get<std::string>()).string();
     }
   }

@@ -1,5 +1,13 @@
 # Finds what wick links, and lists it in wick_dependencies.
 
+# With a conda environment's compiler, its headers must win over the system's, as its libraries do.
+if(DEFINED ENV{CONDA_PREFIX})
+  string(FIND "${CMAKE_CXX_COMPILER}" "$ENV{CONDA_PREFIX}/" position)
+  if(position EQUAL 0)
+    list(APPEND CMAKE_PREFIX_PATH $ENV{CONDA_PREFIX})
+  endif()
+endif()
+
 find_package(fmt REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)

@@ -56,7 +56,7 @@ END
 # wick builds without oneDNN, so failing to install it is no error.
 want_onednn() {
   # The CMake package of Debian's oneDNN looks for OpenCL.
-  if has dnnl.hpp && { [[ ! -e /usr/include/dnnl.hpp ]] || has CL/cl.h; }; then return; fi
+  if has dnnl.hpp && [[ ! -e /usr/include/dnnl.hpp || -e /usr/include/CL/cl.h ]]; then return; fi
   apt_install libdnnl-dev ocl-icd-opencl-dev ||
     echo "oneDNN is missing, so training on the CPU will be slow; environment.yml has it." >&2
 }

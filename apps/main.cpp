@@ -22,6 +22,7 @@ struct Arguments {
   std::string data;
   double terabytes = Ceilings{}.bytes_per_second / 1e12;
   double teraflops = Ceilings{}.flops_per_second / 1e12;
+  double seconds = BenchOptions{}.seconds_per_run;
   bool json = false;
   bool quiet = false;
   bool verbose = false;
@@ -72,6 +73,9 @@ void declare_commands(CLI::App& app, Arguments& given) {
 
   CLI::App* bench = with_config("bench", "Time a training step on random data");
   bench->add_flag("--profile", given.profile, "List each kernel beside its floor");
+  bench->add_option("--seconds", given.seconds, "The length of each timed run")
+      ->capture_default_str()
+      ->check(CLI::Range(0.0, 3600.0));
   bench->add_option("--bandwidth", given.terabytes, "The floors' memory speed, in TB/s")
       ->capture_default_str()
       ->check(CLI::PositiveNumber);
@@ -99,7 +103,7 @@ std::string run(const Arguments& given) {
   if (given.command == "check") return show(check(config, !given.no_data));
   if (given.command == "bench") {
     const Ceilings ceilings{1e12 * given.terabytes, 1e12 * given.teraflops};
-    return show(bench(config, {given.device, given.profile, ceilings}));
+    return show(bench(config, {given.device, given.profile, ceilings, given.seconds}));
   }
   using Path = std::filesystem::path;
   return show(train(

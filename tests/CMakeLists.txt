@@ -10,6 +10,8 @@ target_compile_definitions(wick_tests PRIVATE $<TARGET_PROPERTY:wick,COMPILE_DEF
 target_include_directories(wick_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(wick_tests PRIVATE wick GTest::gmock GTest::gtest_main ${wick_dependencies})
 target_precompile_headers(wick_tests PRIVATE <gmock/gmock.h> <gtest/gtest.h> <filesystem>)
+# The tests of the command line run the program that lies beside them.
+add_dependencies(wick_tests wick_cli)
 set_target_properties(wick_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # Tests find their files from the repository's root, so the binary can run on another machine.

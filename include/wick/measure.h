@@ -61,6 +61,8 @@ struct BenchOptions {
   /// Also time each kernel by itself.
   bool profile = false;
   Ceilings ceilings = {};
+  /// Roughly how long each of the timed runs lasts.
+  double seconds_per_run = 0.1;
 };
 
 struct BenchReport {

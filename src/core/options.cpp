@@ -147,7 +147,10 @@ std::array<int, 2> Options::pair(const std::string& name) const {
 }
 
 std::string suggest(const std::string& word, const std::vector<std::string>& known) {
-  const auto distance = [&](const std::string& other) { return edit_distance(word, other); };
+  constexpr std::size_t longest = 256;
+  const auto distance = [&](const std::string& other) {
+    return edit_distance(word.substr(0, longest), other.substr(0, longest));
+  };
   const auto nearest = std::ranges::min_element(known, {}, distance);
   if (nearest != known.end() && distance(*nearest) <= 1 + word.size() / 4) {
     return fmt::format("did you mean \"{}\"?", *nearest);

@@ -36,6 +36,10 @@ Parameter& Parameters::declare(const ParameterSpec& spec) {
     throw InputError(spec.name + " has the shape " + existing->master.shape().str() +
                      ", but this input needs " + spec.shape.str());
   }
+  if (constexpr Index limit = Index{1} << 30; spec.shape.elements() > limit) {
+    throw InputError(spec.name + " would have the shape " + spec.shape.str() +
+                     ", which is above the limit of 2^30 values");
+  }
   Parameter parameter{.name = spec.name,
                       .role = spec.role,
                       .file_shape = spec.file_shape.rank() > 0 ? spec.file_shape : spec.shape,

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 #include <future>
 
@@ -51,14 +50,6 @@ DataSet read_data(const DataFiles& files) {
   });
   Split train = read_split(files.train);
   return {std::move(train), test.get()};
-}
-
-void require_labels_below(const Split& split, std::int64_t classes, const std::string& reason) {
-  const auto bad = std::ranges::find_if(split.labels, [&](auto label) { return label >= classes; });
-  if (bad == split.labels.end()) return;
-  throw InputError(fmt::format("{}: sample {} has the label {}, but labels must be 0 to {}: {}",
-                               split.label_source, bad - split.labels.begin(), *bad, classes - 1,
-                               reason));
 }
 
 PixelStatistics measure_pixels(const Split& split) {

@@ -49,9 +49,6 @@ Split read_split(const SplitFiles& files);
 /// Reads the splits side by side.
 DataSet read_data(const DataFiles& files);
 
-/// Throws InputError, naming the file and the sample, for a label that is not below `classes`.
-void require_labels_below(const Split& split, std::int64_t classes, const std::string& reason);
-
 /// For each channel, of pixels scaled to 0..1.
 struct PixelStatistics {
   std::vector<double> mean;

@@ -92,9 +92,13 @@ Json parse_json(std::string_view text, const std::string& source) {
   return Json::parse(text, nullptr, true, /*ignore_comments=*/true);
 }
 
+std::string to_text(const Json& value) {
+  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 std::string excerpt(const Json& value) {
   constexpr std::size_t longest = 60;
-  const std::string text = value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  const std::string text = to_text(value);
   return text.size() <= longest ? text : text.substr(0, longest) + "...";
 }
 

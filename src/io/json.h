@@ -12,7 +12,9 @@ using Json = nlohmann::json;
 /// syntax, a duplicate key and nesting more than 32 deep.
 Json parse_json(std::string_view text, const std::string& source);
 
-/// The value as JSON, cut short if it is long, for messages.
+/// On one line. Bytes that are not UTF-8 are replaced.
+std::string to_text(const Json& value);
+/// The same, cut short if it is long, for messages.
 std::string excerpt(const Json& value);
 
 }  // namespace wick

@@ -31,13 +31,13 @@ Evaluation Evaluator::run() {
   tally_.reset();
   for (Pass& pass : passes_) pass.executable.run(pass.steps);
   const Tally::Result result = tally_.read();
-  return {result.accuracy, result.loss, result.labels, tally_.confusion()};
+  return {result.accuracy, result.loss, data_.size(), tally_.confusion()};
 }
 
 Evaluation evaluate(Model& model, const std::filesystem::path& data) {
-  const DataConfig& expected = model.config().data;
-  const Split split = read_split(find_evaluation_split(data.empty() ? expected.path : data));
-  require_fit(split, expected, model.config().source);
+  const Config& config = model.config();
+  const Split split = read_split(find_evaluation_split(data.empty() ? config.data.path : data));
+  require_fit(split, config);
   return Evaluator(model, split).run();
 }
 

@@ -63,8 +63,8 @@ Config fit_to_data(Config config, const DataSet& data) {
     }
     config = dry_run(config).config;
   }
-  require_fit(data.train, config.data, config.source);
-  if (data.test) require_fit(*data.test, config.data, config.source);
+  require_fit(data.train, config);
+  if (data.test) require_fit(*data.test, config);
   if (config.data.mean.empty() || config.data.deviation.empty()) {
     const PixelStatistics measured = measure_pixels(data.train);
     if (config.data.mean.empty()) config.data.mean = measured.mean;
@@ -78,16 +78,24 @@ Config fit_to_data(Config config, const DataSet& data) {
   return config;
 }
 
-void require_fit(const Split& split, const DataConfig& expected, const std::string& source) {
+void require_fit(const Split& split, const Config& config) {
+  const DataConfig& expected = config.data;
   if (split.shape != expected.batch_shape(split.size())) {
     const auto [samples, channels, height, width] = split.shape.nchw();
     throw InputError(
         fmt::format("{}: the images are {}x{}x{} (channels, height, width), but {} is for {}x{}x{}",
-                    split.image_source, channels, height, width, source, expected.channels,
+                    split.image_source, channels, height, width, config.source, expected.channels,
                     expected.height, expected.width));
   }
-  require_labels_below(split, expected.classes,
-                       fmt::format("{} has {} classes", source, expected.classes));
+  const auto bad =
+      std::ranges::find_if(split.labels, [&, ignored = ignored_label(config)](int label) {
+        return label >= expected.classes && label != ignored;
+      });
+  if (bad == split.labels.end()) return;
+  throw InputError(
+      fmt::format("{}: sample {} has the label {}, but labels must be 0 to {}: {} has {} classes",
+                  split.label_source, bad - split.labels.begin(), *bad, expected.classes - 1,
+                  config.source, expected.classes));
 }
 
 BatchOrder training_order(const Config& config, std::int64_t samples) {

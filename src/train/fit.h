@@ -15,8 +15,8 @@ CheckReport dry_run(Config config);
 /// A config that gives the images' shape must have been through `dry_run`.
 Config fit_to_data(Config config, const DataSet& data);
 
-/// Throws InputError unless the split has the images and classes that `source` expects.
-void require_fit(const Split& split, const DataConfig& expected, const std::string& source);
+/// Throws InputError unless the split has the images and classes that the config expects.
+void require_fit(const Split& split, const Config& config);
 
 /// Shuffled, without the last partial batch. The batch shrinks for a set smaller than one.
 BatchOrder training_order(const Config& config, std::int64_t samples);

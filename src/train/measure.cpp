@@ -11,7 +11,6 @@ namespace wick {
 namespace {
 
 constexpr std::size_t timed_runs = 7;
-constexpr double seconds_per_run = 0.1;
 
 /// Enough images that a batch does not come from the cache.
 Split random_split(const Config& config) {
@@ -88,7 +87,7 @@ BenchReport bench(const Config& given, const BenchOptions& options) {
   // The warm-up also finds how many steps fill a run.
   for (int round = 0; round < 3; ++round) {
     const double seconds = seconds_per_step(executable, device, report.steps_per_run);
-    report.steps_per_run = 1 + static_cast<std::int64_t>(seconds_per_run / seconds);
+    report.steps_per_run = 1 + static_cast<std::int64_t>(options.seconds_per_run / seconds);
   }
   for (std::size_t run = 0; run < timed_runs; ++run) {
     report.runs_ms.push_back(1e3 * seconds_per_step(executable, device, report.steps_per_run));

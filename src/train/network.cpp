@@ -32,14 +32,13 @@ Scored emit_loss(const Config& config, const Values& layers, Value labels) {
         classes > 0 ? std::to_string(classes) : "C"));
   }
   const Options& options = config.loss.options;
-  const auto reduction = options.values().find("reduction");
   Scored scored{.scores = output,
                 .labels = labels,
-                .loss_is_sum =
-                    reduction != options.values().end() && reduction->second == OptionValue{"sum"}};
+                .loss_is_sum = options.has("reduction") && options.text("reduction") == "sum",
+                .ignored_label = ignored_label(config)};
   output.graph().set_scope("loss");
   scored.loss = within(config, "loss", [&] {
-    const Loss loss = config.loss.definition.build(output, labels, config.loss.options);
+    const Loss loss = config.loss.definition.build(output, labels, options);
     if (loss.value.shape().elements() == 1) return loss;
     throw InputError(R"(training needs one value for a batch; set "reduction" to "mean" or "sum")");
   });
@@ -49,6 +48,11 @@ Scored emit_loss(const Config& config, const Values& layers, Value labels) {
     scored.scores = output.producer()->inputs[0];
   }
   return scored;
+}
+
+std::int64_t ignored_label(const Config& config) {
+  const Options& options = config.loss.options;
+  return options.has("ignore_index") ? options.integer("ignore_index") : -1;
 }
 
 void fuse_if_enabled(const Config& config, Graph& graph, const Values& keep) {

@@ -22,6 +22,9 @@ Values emit_layers(const Config& config, Trace& trace, Value images, bool traini
 /// Emits the loss of the layers' result. Throws InputError unless that is a score for each class.
 Scored emit_loss(const Config& config, const Values& layers, Value labels);
 
+/// The loss's "ignore_index", or -1.
+std::int64_t ignored_label(const Config& config);
+
 /// Applies the config's fusions, unless it turns them off.
 void fuse_if_enabled(const Config& config, Graph& graph, const Values& keep);
 

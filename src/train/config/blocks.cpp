@@ -7,6 +7,7 @@ namespace wick {
 namespace {
 
 constexpr std::size_t most_parameters = 64;
+constexpr std::size_t largest_substitution = 16 << 20;
 
 Names keys_of(const Json& object) {
   Names keys;
@@ -32,7 +33,7 @@ Block read_block(const Json& definition, const Place& place) {
   place.require(block.parameters.is_object() && block.parameters.size() <= most_parameters,
                 "\"params\"", block.parameters,
                 "an object of at most 64 names, each with its default or null");
-  const std::string body = block.layers->dump(-1, ' ', false, Json::error_handler_t::replace);
+  const std::string body = to_text(*block.layers);
   for (const std::string& name : keys_of(block.parameters)) {
     if (std::ranges::count(layer_keys, name) > 0) {
       place.fail(excerpt(name) + " cannot be a parameter, because every layer has that key");
@@ -100,17 +101,18 @@ Arguments Arguments::of(const Json& entry, const std::string& type, const Block&
 }
 
 Json Arguments::substitute(const Json& value, const Place& place) const {
-  if (value.is_string()) {
-    const auto& text = value.get_ref<const std::string&>();
-    return text.find('$') == std::string::npos ? value : evaluate(values, text, place);
-  }
   Json result = value;
-  if (!value.is_structured()) return result;
-  for (Json& part : result) {
-    part = substitute(part, place);
-    // Lists of lists are no option's value, and passing them on could double them at each level.
-    place.require(!value.is_array() || !part.is_structured(), "an entry of a list", part,
-                  "a number or a name");
+  std::size_t bytes = 0;
+  for (std::vector<Json*> pending{&result}; !pending.empty();) {
+    Json& part = *pending.back();
+    pending.pop_back();
+    if (part.is_structured()) {
+      for (Json& inner : part) pending.push_back(&inner);
+    } else if (part.is_string() && part.get<std::string>().find('$') != std::string::npos) {
+      part = evaluate(values, part.get<std::string>(), place);
+      bytes += to_text(part).size();
+      if (bytes > largest_substitution) place.fail("parameters expand past the limit of 16 MiB");
+    }
   }
   return result;
 }

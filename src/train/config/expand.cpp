@@ -141,7 +141,7 @@ class Expander {
   }
 
   void count(const Json& entry, const Place& place) {
-    bytes_ += entry.dump(-1, ' ', false, Json::error_handler_t::replace).size();
+    bytes_ += to_text(entry).size();
     if (++entries_ <= most_entries && bytes_ <= most_bytes) return;
     place.fail("the model expands past the limit of " + std::to_string(most_entries) +
                " layers and blocks, or " + std::to_string(most_bytes >> 20) + " MiB");
@@ -163,8 +163,7 @@ class Expander {
     for (const auto& [full, layer] : outputs_) {
       if (full.starts_with(scope.prefix)) known.push_back(full.substr(scope.prefix.size()));
     }
-    place.fail("no earlier layer is named " + excerpt(name) + "; " +
-               suggest(name.substr(0, longest_name), known));
+    place.fail("no earlier layer is named " + excerpt(name) + "; " + suggest(name, known));
   }
 
   std::string define(const std::string& name, const std::string& layer, const Place& place) {

@@ -18,7 +18,7 @@ struct TallyTotals {
 struct Count final : BuiltinOp<Count> {
   enum Input : std::uint8_t { scores, labels, loss, divisor, totals, confusion, clock };
 
-  explicit Count(bool is_sum) : loss_is_sum(is_sum) {}
+  Count(bool is_sum, Index ignored) : loss_is_sum(is_sum), ignored_label(ignored) {}
 
   std::string name() const override { return "tally"; }
   Types infer(const Types& inputs) const override;
@@ -28,6 +28,7 @@ struct Count final : BuiltinOp<Count> {
   Kernel cuda(const KernelRequest& request) const;
 
   bool loss_is_sum;
+  Index ignored_label;
 };
 
 /// The first largest score seen so far. NaN never wins.
@@ -52,11 +53,14 @@ struct CountBody {
         clock(b.in<Clock>(Count::clock)),
         rows(shape.rows()),
         classes(static_cast<int>(shape.channels())),
-        loss_is_sum(op.loss_is_sum) {}
+        loss_is_sum(op.loss_is_sum),
+        ignored_label(op.ignored_label) {}
 
   /// Only evaluation has a clock, and it hides nothing.
   WICK_INLINE bool is_skipped() const { return clock == nullptr && !std::isfinite(*loss); }
-  WICK_INLINE bool is_class(int label) const { return label >= 0 && label < classes; }
+  WICK_INLINE bool is_class(int label) const {
+    return label >= 0 && label < classes && label != ignored_label;
+  }
 
   WICK_INLINE Guess guess(Index row, int first, int stride) const {
     Guess best;
@@ -84,6 +88,7 @@ struct CountBody {
   Index rows;
   int classes;
   bool loss_is_sum;
+  Index ignored_label;
 };
 
 }  // namespace wick

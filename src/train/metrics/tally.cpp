@@ -50,7 +50,7 @@ void Tally::append(const Scored& batch) const {
     inputs.push_back(tensor ? graph.bind(tensor) : Value{});
   }
   graph.set_scope("metrics");
-  emit(Count(batch.loss_is_sum), inputs);
+  emit(Count(batch.loss_is_sum, batch.ignored_label), inputs);
   graph.set_scope({});
 }
 
@@ -64,7 +64,7 @@ Tally::Result Tally::read() const {
   TallyTotals totals{};
   totals_.read(std::as_writable_bytes(std::span(&totals, 1)));
   return {totals.weighted_loss / totals.weight,
-          static_cast<double>(totals.correct) / static_cast<double>(totals.labels), totals.labels};
+          static_cast<double>(totals.correct) / static_cast<double>(totals.labels)};
 }
 
 std::vector<std::vector<std::int64_t>> Tally::confusion() const {

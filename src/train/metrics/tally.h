@@ -14,6 +14,8 @@ struct Scored {
   Loss loss;
   /// The loss is a sum over the batch instead of a mean.
   bool loss_is_sum = false;
+  /// A label that counts for nothing, or -1.
+  std::int64_t ignored_label = -1;
 
   Values values() const { return {scores, labels, loss.value, loss.divisor}; }
 };
@@ -33,7 +35,6 @@ class Tally {
   struct Result {
     double loss = 0;
     double accuracy = 0;
-    std::int64_t labels = 0;
   };
 
   /// These two wait for the device.

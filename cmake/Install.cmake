@@ -6,8 +6,12 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/wick)
 set_target_properties(wick PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_property(TARGET wick_cli APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib})
-set_target_properties(wick wick_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+if(BUILD_SHARED_LIBS)
+  set_property(TARGET wick_cli APPEND PROPERTY INSTALL_RPATH $ORIGIN $ORIGIN/${bin_to_lib})
+endif()
+# One search path serves both trees. To leave room for a second, CMake would add empty entries, which
+# make build/wick load libraries from the working folder.
+set_target_properties(wick wick_cli PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS wick_cli)
 install(TARGETS wick EXPORT wick-targets)
 install(DIRECTORY include/wick TYPE INCLUDE)

@@ -12,6 +12,7 @@ namespace wick::cuda {
 namespace {
 
 constexpr double mebibyte = 1 << 20;
+constexpr int kernels_per_graph = 320;
 
 // All work goes through one stream, so a tensor is never read before the steps that write it.
 class CudaBackend final : public Backend {
@@ -78,18 +79,28 @@ class CudaBackend final : public Backend {
 
   std::function<void(std::int64_t)> record(std::span<Step> steps, bool captured) override {
     select();
-    const GraphExec graph = captured && !steps.empty() ? capture(steps) : nullptr;
-    return [this, steps, graph](std::int64_t times) {
+    if (!captured || steps.empty()) {
+      return [this, steps](std::int64_t times) {
+        select();
+        for (std::int64_t i = 0; i < times; ++i) {
+          for (Step& step : steps) {
+            step.buffers.stream = stream_;
+            step.kernel.run(step.buffers);
+          }
+        }
+      };
+    }
+    // Between two graphs the GPU idles for microseconds, so a short program that runs many times
+    // is also recorded several times over.
+    const int repeats = std::clamp(kernels_per_graph / static_cast<int>(steps.size()), 1, 8);
+    return [this, steps, repeats, once = capture(steps),
+            several = GraphExec()](std::int64_t times) mutable {
       select();
-      for (std::int64_t i = 0; i < times; ++i) {
-        if (graph) {
-          check(cudaGraphLaunch(graph.get(), stream_), "launching a CUDA graph");
-          continue;
-        }
-        for (Step& step : steps) {
-          step.buffers.stream = stream_;
-          step.kernel.run(step.buffers);
-        }
+      if (!several && repeats > 1 && times >= repeats) several = capture(steps, repeats);
+      while (times > 0) {
+        const bool many = several && times >= repeats;
+        check(cudaGraphLaunch((many ? several : once).get(), stream_), "launching a CUDA graph");
+        times -= many ? repeats : 1;
       }
     };
   }

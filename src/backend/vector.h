@@ -107,6 +107,15 @@ WICK_INLINE float at_least(float value, float floor) {
 #endif
 }
 
+/// The same, but NaN if either is.
+WICK_INLINE float larger(float a, float b) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  return at_least(a, b);
+#else
+  return (a > b) | (a != a) ? a : b;
+#endif
+}
+
 /// Tells a body's maker which element type and width to use.
 template <class T, int V>
 struct Lanes {};

@@ -6,22 +6,13 @@
 
 namespace wick {
 
-template <class T, int V, int K>
+/// Visits each input pixel.
+template <class T, int V>
 struct PoolGradientBody : VectorBody {
-  static constexpr int turns = K > 0 ? most_covering<K> : 1;
-  static constexpr int in_flight = K == 2 ? 2 : 1;
-
-  /// For unrolled windows: everything that one pixel reads. A missing window has a zero dy.
-  struct Row {
-    Packed<T, V> x;
-    Packed<T, V> dy[turns];
-    Packed<std::uint8_t, V> choice[turns];
-    int cell[turns];
-  };
-
   ChainGradientInputs<T> in;
   Window window;
-  PixelGrid inputs;
+  /// Of what is visited.
+  PixelGrid grid;
   Choices choices;
   T* dx;
   T* chain_output_grad;
@@ -30,49 +21,84 @@ struct PoolGradientBody : VectorBody {
     return in.template affine_gradient<V>(c);
   }
 
-  WICK_INLINE Row fetch_row(Index row, Index c) const {
-    Row got{};
-    got.x = fetch_optional<V>(in.x, row * in.channels + c);
-    if constexpr (K > 0) {
-      covering_windows<K>(window, inputs[row], [&](int turn, const Pixel& output, int cell) {
-        const Index at = offset_of(output, c);
-        got.dy[turn] = fetch<V>(in.dy + at);
-        got.choice[turn] = fetch<V>(static_cast<const std::uint8_t*>(choices.data) + at);
-        got.cell[turn] = cell;
-      });
-    }
-    return got;
+  WICK_INLINE void operator()(const AffineGradient<V>& backward, Nothing /*fetched*/, Index row,
+                              Index c) const {
+    const Packed<T, V> x = fetch_optional<V>(in.x, row * in.channels + c);
+    Vec<V> grad{};
+    covering_windows(window, grid[row], [&](const Pixel& output, int cell) {
+      const Index at = window.output_row(output.image, output.y, output.x) * in.channels + c;
+      collect(grad, load<V>(in.dy + at), choices.get<V>(at), cell);
+    });
+    finish(backward, grad, x.unpack(), row * in.channels + c);
   }
 
-  WICK_INLINE void operator()(const AffineGradient<V>& backward, const Row& got, Index row,
-                              Index c) const {
-    Vec<V> grad{};
-    const auto gather = [&](const Vec<V>& dy, const Vec<V, int>& choice, int cell) {
-      each<V>([&](int i) { grad[i] += choice[i] == cell ? dy[i] : 0; });
-    };
-    if constexpr (K > 0) {
-      WICK_UNROLL
-      for (int turn = 0; turn < turns; ++turn) {
-        gather(got.dy[turn].unpack(), got.choice[turn].unpack(), got.cell[turn]);
-      }
-    } else {
-      covering_windows<K>(window, inputs[row], [&](int /*turn*/, const Pixel& output, int cell) {
-        const Index at = offset_of(output, c);
-        gather(load<V>(in.dy + at), choices.get<V>(at), cell);
-      });
-    }
+  WICK_INLINE static void collect(Vec<V>& grad, const Vec<V>& dy, const Vec<V, int>& choice,
+                                  int cell) {
+    each<V>([&](int i) { grad[i] = choice[i] == cell ? grad[i] + dy[i] : grad[i]; });
+  }
 
-    const Index at = row * in.channels + c;
+  WICK_INLINE void finish(const AffineGradient<V>& backward, Vec<V> grad, const Vec<V>& x,
+                          Index at) const {
     if (chain_output_grad != nullptr) store<V>(chain_output_grad + at, grad);
-    const Vec<V> x = got.x.unpack();
     if (in.chain.activation) {
       each<V>([&](int i) { grad[i] = backward.affine(x[i], i) <= 0 ? 0 : grad[i]; });
     }
     store<V>(dx + at, backward(in.chain, grad, x));
   }
+};
 
-  WICK_INLINE Index offset_of(const Pixel& output, Index c) const {
-    return window.output_row(output.image, output.y, output.x) * in.channels + c;
+/// With stride 2, visits each 2x2 square of the padded input. Its four pixels share their windows:
+/// the one that starts at the square, and for K = 3 those above and to the left.
+template <class T, int V, int K>
+struct SquareGradientBody : PoolGradientBody<T, V> {
+  static constexpr int reach = K - 1;
+
+  WICK_INLINE void operator()(const AffineGradient<V>& backward, Nothing /*fetched*/, Index row,
+                              Index c) const {
+    const Window& window = this->window;
+    const Index channels = this->in.channels;
+    const Pixel square = this->grid[row];
+    const int top = 2 * square.y - window.y.padding;
+    const int left = 2 * square.x - window.x.padding;
+    const Index corner = window.input_row(square.image, top, left) * channels + c;
+    const auto exists = [&](int pixel) {
+      return within(top + pixel / 2, window.y.input) && within(left + pixel % 2, window.x.input);
+    };
+    const auto offset = [&](int pixel) {
+      return corner + (pixel / 2 * Index{window.x.input} + pixel % 2) * channels;
+    };
+
+    Packed<T, V> x[4] = {};
+    WICK_UNROLL
+    for (int pixel = 0; pixel < 4; ++pixel) {
+      if (exists(pixel)) x[pixel] = fetch_optional<V>(this->in.x, offset(pixel));
+    }
+    // A window that is not there has a zero gradient.
+    Packed<T, V> dy[reach * reach] = {};
+    Packed<std::uint8_t, V> choice[reach * reach] = {};
+    const Index own_window = window.output_row(square.image, square.y, square.x) * channels + c;
+    WICK_UNROLL
+    for (int w = 0; w < reach * reach; ++w) {
+      if (within(square.y - w / reach, window.y.output) &&
+          within(square.x - w % reach, window.x.output)) {
+        const Index at = own_window - (w / reach * Index{window.x.output} + w % reach) * channels;
+        dy[w] = fetch<V>(this->in.dy + at);
+        choice[w] = fetch<V>(static_cast<const std::uint8_t*>(this->choices.data) + at);
+      }
+    }
+
+    WICK_UNROLL
+    for (int pixel = 0; pixel < 4; ++pixel) {
+      Vec<V> grad{};
+      WICK_UNROLL
+      for (int w = 0; w < reach * reach; ++w) {
+        const int cell_y = pixel / 2 + w / reach * 2;
+        const int cell_x = pixel % 2 + w % reach * 2;
+        if (cell_y < K && cell_x < K)
+          this->collect(grad, dy[w].unpack(), choice[w].unpack(), cell_y * K + cell_x);
+      }
+      if (exists(pixel)) this->finish(backward, grad, x[pixel].unpack(), offset(pixel));
+    }
   }
 };
 
@@ -90,7 +116,7 @@ struct WeightedMeanGradientBody : VectorBody {
     const Affine<V> identity{{}, splat<V>(1.0F), {}};
     const Vec<V> own = load<V>(x + row * channels + c);
     Vec<V> grad{};
-    covering_windows<0>(window, inputs[row], [&](int /*turn*/, const Pixel& output, int /*cell*/) {
+    covering_windows(window, inputs[row], [&](const Pixel& output, int /*cell*/) {
       const WeightedMean<V> mean(Cells<T, V, 0>(window, output, x, channels, c), identity);
       const Vec<V> incoming =
           load<V>(dy + window.output_row(output.image, output.y, output.x) * channels + c);

@@ -10,6 +10,10 @@
 
 namespace wick {
 
+WICK_INLINE bool within(int at, int size) {
+  return static_cast<unsigned>(at) < static_cast<unsigned>(size);
+}
+
 template <int K>
 WICK_INLINE WindowAxis fixed(WindowAxis axis) {
   if constexpr (K > 0) {
@@ -56,16 +60,12 @@ class Cells {
     for (int dy = 0; dy < (K > 0 ? K : y_axis_.kernel); ++dy) {
       WICK_UNROLL
       for (int dx = 0; dx < (K > 0 ? K : x_axis_.kernel); ++dx) {
-        if (inside(top_ + dy, y_axis_) && inside(left_ + dx, x_axis_)) {
+        if (within(top_ + dy, y_axis_.input) && within(left_ + dx, x_axis_.input)) {
           use(dy * (K > 0 ? K : x_axis_.kernel) + dx,
               corner_ + (Index{dy} * x_axis_.input + dx) * channels_);
         }
       }
     }
-  }
-
-  WICK_INLINE static bool inside(int at, const WindowAxis& axis) {
-    return static_cast<unsigned>(at) < static_cast<unsigned>(axis.input);
   }
 
   const T* x_;
@@ -78,31 +78,18 @@ class Cells {
   Packed<T, V> fetched_[K > 0 ? K* K : 1];
 };
 
-/// How many windows can cover one cell; 0 if that is known only at run time.
-template <int K>
-constexpr int most_covering = (K + 1) / 2 * ((K + 1) / 2);
-
-/// Calls `use(turn, window, cell)` for each window that covers a pixel. `turn` is below
-/// `most_covering<K>` and is a constant once unrolled.
-template <int K, class Use>
+/// Calls `use(window, cell)` for each window that covers a pixel.
+template <class Use>
 WICK_INLINE void covering_windows(const Window& window, const Pixel& input, Use use) {
-  const WindowAxis y = fixed<K>(window.y);
-  const WindowAxis x = fixed<K>(window.x);
-  const int last_y = static_cast<int>(static_cast<unsigned>(input.y + y.padding) / y.stride);
-  const int last_x = static_cast<int>(static_cast<unsigned>(input.x + x.padding) / x.stride);
-  const int reach_y = ceil_div(y.kernel, y.stride);
-  const int reach_x = ceil_div(x.kernel, x.stride);
-  WICK_UNROLL
-  for (int up = 0; up < reach_y; ++up) {
-    WICK_UNROLL
-    for (int back = 0; back < reach_x; ++back) {
-      const Pixel at{input.image, last_y - up, last_x - back};
-      const int dy = input.y + y.padding - at.y * y.stride;
-      const int dx = input.x + x.padding - at.x * x.stride;
-      if (at.y >= 0 && at.y < y.output && dy < y.kernel && at.x >= 0 && at.x < x.output &&
-          dx < x.kernel) {
-        use(up * reach_x + back, at, dy * x.kernel + dx);
-      }
+  const auto [y, x] = window;
+  const int padded_y = input.y + y.padding;
+  const int padded_x = input.x + x.padding;
+  for (int row = std::min(padded_y / y.stride, y.output - 1);
+       row >= 0 && padded_y - row * y.stride < y.kernel; --row) {
+    for (int column = std::min(padded_x / x.stride, x.output - 1);
+         column >= 0 && padded_x - column * x.stride < x.kernel; --column) {
+      use(Pixel{input.image, row, column},
+          (padded_y - row * y.stride) * x.kernel + padded_x - column * x.stride);
     }
   }
 }

@@ -9,6 +9,8 @@
 
 namespace wick {
 
+constexpr float lowest_float = -std::numeric_limits<float>::infinity();
+
 /// Uniform draws for neighbouring elements: the caller's, or else Philox's.
 struct Draws {
   const float* given;
@@ -35,6 +37,8 @@ struct PoolBody : VectorBody {
 
   WICK_INLINE Affine<V> constants(Index c) const { return in.template affine<V>(c); }
 
+  WICK_INLINE float floor() const { return in.chain.activation ? 0 : lowest_float; }
+
   WICK_INLINE Cells<T, V, K> cells(Index row, Index c) const {
     return {window, outputs[row], in.x, in.channels, c};
   }
@@ -47,32 +51,51 @@ struct PoolBody : VectorBody {
   }
 };
 
+/// Without a residual the chain only rises or only falls with x, so the window's extreme x is found
+/// first, and the chain is applied to that alone.
 template <class T, int V, int K>
 struct MaxPoolBody : PoolBody<T, V, K> {
   WICK_INLINE void operator()(const Affine<V>& affine, Nothing /*fetched*/, Index row,
                               Index c) const {
-    constexpr float lowest = -std::numeric_limits<float>::infinity();
-    const ChainInputs<T>& in = this->in;
-    const float floor = in.chain.activation ? 0 : lowest;
     const auto cells = this->cells(row, c);
-    Vec<V> best = splat<V>(lowest);
+    Vec<V> sign;
+    each<V>([&](int i) { sign[i] = affine.scale[i] < 0 ? -1 : 1; });
+    Vec<V> best = splat<V>(lowest_float);
+    Vec<V, int> choice = splat<V>(cells.first());
+    cells.visit([&](int cell, const Vec<V>& x, Index /*at*/) {
+      each<V>([&](int i) {
+        const float key = x[i] * sign[i];
+        choice[i] = key > best[i] ? cell : choice[i];
+        best[i] = larger(key, best[i]);
+      });
+    });
+    Vec<V> result;
+    each<V>([&](int i) {
+      best[i] *= sign[i];
+      result[i] = larger(affine(best[i], i), this->floor());
+    });
+    this->save(row * this->in.channels + c, result, choice, best);
+  }
+};
+
+template <class T, int V, int K>
+struct ResidualMaxPoolBody : PoolBody<T, V, K> {
+  WICK_INLINE void operator()(const Affine<V>& affine, Nothing /*fetched*/, Index row,
+                              Index c) const {
+    const auto cells = this->cells(row, c);
+    Vec<V> best = splat<V>(lowest_float);
     Vec<V> chosen{};
     Vec<V, int> choice = splat<V>(cells.first());
     cells.visit([&](int cell, const Vec<V>& x, Index at) {
-      Vec<V> values;
-      each<V>([&](int i) { values[i] = at_least(affine(x[i], i), floor); });
-      if (in.after != nullptr) {
-        const Vec<V> after = load<V>(in.after + at);
-        each<V>([&](int i) { values[i] += after[i]; });
-      }
+      const Vec<V> after = load<V>(this->in.after + at);
       each<V>([&](int i) {
-        const bool wins = (values[i] > best[i]) | (values[i] != values[i]);
-        best[i] = wins ? values[i] : best[i];
-        chosen[i] = wins ? x[i] : chosen[i];
-        choice[i] = wins ? cell : choice[i];
+        const float value = larger(affine(x[i], i), this->floor()) + after[i];
+        chosen[i] = value > best[i] ? x[i] : chosen[i];
+        choice[i] = value > best[i] ? cell : choice[i];
+        best[i] = larger(value, best[i]);
       });
     });
-    this->save(row * in.channels + c, best, choice, chosen);
+    this->save(row * this->in.channels + c, best, choice, chosen);
   }
 };
 

@@ -44,22 +44,37 @@ Kernel make_kernel(const Pool& op, const KernelRequest& request) {
     return pool_kernel<Vectors, WeightedMeanBody, 0>(op, request);
   }
   return with_unrolled_window(op.window, [&]<int K>(std::integral_constant<int, K>) {
-    return op.pooling == Pooling::max ? pool_kernel<Vectors, MaxPoolBody, K>(op, request)
-                                      : pool_kernel<Vectors, StochasticPoolBody, K>(op, request);
+    if (op.pooling == Pooling::stochastic)
+      return pool_kernel<Vectors, StochasticPoolBody, K>(op, request);
+    return request.inputs[slot::after]    ? pool_kernel < Vectors, ResidualMaxPoolBody,
+           K == 2 ? 2 : 0 > (op, request) : pool_kernel<Vectors, MaxPoolBody, K>(op, request);
   });
 }
 
 template <class Vectors, int K>
 Kernel pool_gradient_kernel(const PoolGradient& op, const KernelRequest& request) {
-  return Vectors::map(request, op.input, [op]<class T, int V>(Lanes<T, V>, const Buffers& b) {
-    return PoolGradientBody<T, V, unrolled_for<V, K>>{
+  const auto visited = [](const WindowAxis& axis) {
+    return K > 0 ? ceil_div(axis.input + axis.padding, 2) : axis.input;
+  };
+  const Shape& shape = op.input.shape;
+  const PixelGrid grid(visited(op.window.y), visited(op.window.x));
+  const TensorType extent{
+      shape.with_image(shape.channels(), visited(op.window.y), visited(op.window.x)),
+      op.input.dtype};
+  return Vectors::map(request, extent, [op, grid]<class T, int V>(Lanes<T, V>, const Buffers& b) {
+    const PoolGradientBody<T, V> body{
         {},
         {op.chain, b, op.input.shape},
         op.window,
-        {op.window.y.input, op.window.x.input},
+        grid,
         {b.inputs[gradient_slot::count], choice_dtype(op.window) == DType::i32},
         b.out<T>(0),
         b.out<T>(1)};
+    if constexpr (K > 0) {
+      return SquareGradientBody<T, V, K>{body};
+    } else {
+      return body;
+    }
   });
 }
 

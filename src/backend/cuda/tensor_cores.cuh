@@ -89,12 +89,12 @@ __device__ __forceinline__ void warp_mma(float* sums, const Fragment& a, std::ui
 
 /// A right operand of N columns in shared memory, in steps of 16 along the summed axis k. Either
 /// k or n is contiguous. Both are the swizzled layouts that warpgroup instructions read, which are
-/// free of bank conflicts; the operand starts on a multiple of `alignment`.
+/// free of bank conflicts; the operand starts on a multiple of 1024 bytes.
 template <int N, bool ContiguousN>
 struct SharedOperand {
-  static constexpr int alignment = 1024;
   static constexpr int step_bytes = 32 * N;
   static constexpr int row_bytes = ContiguousN ? 2 * N : 32;
+  static constexpr std::uint32_t eight_rows = 8 * row_bytes / 16;
 
   __device__ static std::uint32_t offset(int k, int n) {
     const std::uint32_t plain =
@@ -102,11 +102,29 @@ struct SharedOperand {
     return plain ^ (plain >> 3 & (row_bytes - 16));
   }
 
-  __device__ static std::uint64_t descriptor(std::uint32_t step_address) {
-    constexpr std::uint64_t swizzle = row_bytes == 128 ? 1 : row_bytes == 64 ? 2 : 3;
-    constexpr std::uint64_t eight_rows = 8 * row_bytes / 16;
-    return swizzle << 62 | eight_rows << 32 | eight_rows << 16 | (step_address & 0x3FFFF) >> 4;
+  __device__ static SharedOperand at(std::uint32_t address) {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+    return {eight_rows << 16 | (address & 0x3FFFF) >> 4};
+#else
+    return {address};
+#endif
   }
+
+  __device__ SharedOperand after(int steps) const {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+    return {start + steps * (step_bytes / 16)};
+#else
+    return {start + steps * step_bytes};
+#endif
+  }
+
+  __device__ std::uint64_t descriptor() const {
+    constexpr std::uint64_t swizzle = row_bytes == 128 ? 1 : row_bytes == 64 ? 2 : 3;
+    return swizzle << 62 | std::uint64_t{eight_rows} << 32 | start;
+  }
+
+  /// The low half of a warpgroup instruction's descriptor, or else the address.
+  std::uint32_t start;
 };
 
 /// A warp's 16 rows of a warpgroup's 64-by-N product: one `warp_mma` result for each 8 columns.
@@ -117,14 +135,12 @@ using Accumulators = std::array<float, N / 2>;
 #define WICK_EIGHT(d, i) WICK_FOUR(d, i), WICK_FOUR(d, i + 4)
 #define WICK_OPERANDS "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "n"(int{ContiguousN})
 
-/// sums += a * (one step of a SharedOperand). All four warps of a warpgroup call it together,
-/// between `begin_products` and `finish_products`.
+/// sums += a * (the operand's first step). On Hopper it runs in the background.
 template <int N, bool ContiguousN>
-__device__ __forceinline__ void warpgroup_mma(Accumulators<N>& sums, const Fragment& a,
-                                              std::uint32_t step_address) {
-  using Operand = SharedOperand<N, ContiguousN>;
+__device__ __forceinline__ void start_product(Accumulators<N>& sums, const Fragment& a,
+                                              SharedOperand<N, ContiguousN> operand) {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
-  const std::uint64_t b = Operand::descriptor(step_address);
+  const std::uint64_t b = operand.descriptor();
   if constexpr (N == 16) {
     asm volatile(
         "wgmma.mma_async.sync.aligned.m64n16k16.f32.bf16.bf16 {%0,%1,%2,%3,%4,%5,%6,%7},"
@@ -151,7 +167,7 @@ __device__ __forceinline__ void warpgroup_mma(Accumulators<N>& sums, const Fragm
   const int k = lane / 8 % 2 * 8 + (ContiguousN ? lane % 8 : 0);
   const int n = lane / 16 * 8 + (ContiguousN ? 0 : lane % 8);
   each<N / 16>([&](int i) {
-    const Fragment b = load_matrices<ContiguousN>(step_address + Operand::offset(k, 16 * i + n));
+    const Fragment b = load_matrices<ContiguousN>(operand.start + operand.offset(k, 16 * i + n));
     warp_mma(&sums[8 * i], a, b[0], b[1]);
     warp_mma(&sums[8 * i + 4], a, b[2], b[3]);
   });
@@ -163,27 +179,34 @@ __device__ __forceinline__ void warpgroup_mma(Accumulators<N>& sums, const Fragm
 #undef WICK_OPERANDS
 
 /// Stops the compiler from moving work on these registers across the asynchronous products.
-template <std::size_t Count>
-__device__ __forceinline__ void pin(std::array<float, Count>& sums) {
+template <class T, std::size_t Count>
+__device__ __forceinline__ void pin(std::array<T, Count>& registers) {
 #pragma unroll
-  for (float& sum : sums) asm volatile("" : "+f"(sum)::"memory");
+  for (T& value : registers) {
+    if constexpr (std::is_same_v<T, float>) {
+      asm volatile("" : "+f"(value)::"memory");
+    } else {
+      asm volatile("" : "+r"(value)::"memory");
+    }
+  }
 }
 
-__device__ __forceinline__ void pin(Fragment& fragment) {
-#pragma unroll
-  for (std::uint32_t& pair : fragment) asm volatile("" : "+r"(pair)::"memory");
-}
-
-__device__ __forceinline__ void begin_products() {
+/// sums[i % Depth] += left[i] * (step i / Depth of `right`), for each i. All four warps of a
+/// warpgroup call it together.
+template <int N, bool ContiguousN, int Depth, int Count>
+__device__ __forceinline__ void multiply_all(Accumulators<N> (&sums)[Depth],
+                                             Fragment (&left)[Count],
+                                             SharedOperand<N, ContiguousN> right) {
+  each<Count>([&](int i) { pin(left[i]); });
+  each<Depth>([&](int i) { pin(sums[i]); });
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
   asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
 #endif
-}
-
-__device__ __forceinline__ void finish_products() {
+  each<Count>([&](int i) { start_product(sums[i % Depth], left[i], right.after(i / Depth)); });
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
   asm volatile("wgmma.commit_group.sync.aligned;\n wgmma.wait_group.sync.aligned 0;" ::: "memory");
 #endif
+  each<Depth>([&](int i) { pin(sums[i]); });
 }
 
 }  // namespace wick::cuda

@@ -31,7 +31,8 @@ struct StoreMoments {
   WICK_INLINE void operator()(Index c, const Totals& totals) const {
     const double average = totals.first * per_row;
     const double spread = totals.second * per_row - average * average;
-    mean[c] = static_cast<float>(average);
+    if (mean != nullptr) mean[c] = static_cast<float>(average);
+    if (variance == nullptr) return;
     // Below this lies only fp64 rounding, and a constant channel must give exactly zero.
     variance[c] = spread < 4e-15 * average * average ? 0 : static_cast<float>(spread);
   }

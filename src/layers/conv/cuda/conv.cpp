@@ -69,7 +69,7 @@ Descriptor describe(const Conv& op, const KernelRequest& request) {
 /// What wick's own kernels do in their epilogues takes cuDNN's a second pass.
 Kernel with_epilogue(const Kernel& kernel, const Conv& op, const KernelRequest& request) {
   const TensorType& result = request.outputs[0];
-  if (op.pass == Conv::Pass::forward && request.outputs[1]) {
+  if (op.pass == Conv::Pass::forward && (request.outputs[1] || request.outputs[2])) {
     const Kernel moments =
         ChannelMoments().cuda({request.device, {result}, {request.outputs[1], request.outputs[2]}});
     return cuda::followed_by(kernel, moments, [](Buffers& buffers) {

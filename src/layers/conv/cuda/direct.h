@@ -21,6 +21,8 @@ struct ForwardPlan {
   int width;
   int warpgroups;
 
+  /// Narrow blocks have the registers to work on two 64-row products at once.
+  int depth() const { return width <= 32 && tiling.positions % 128 == 0 ? 2 : 1; }
   WICK_INLINE int weight_bytes() const { return tiling.filter.steps * 32 * width; }
   WICK_INLINE int table_bytes() const { return round_up(tiling.filter.table_entries() * 4, 16); }
   /// The moments are gathered where the patches were: three floats for each warp and channel.

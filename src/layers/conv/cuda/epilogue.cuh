@@ -1,74 +1,74 @@
 #pragma once
 
 #include "layers/batch_norm/moments.h"
-#include "layers/conv/cuda/staging.cuh"
+#include "layers/conv/cuda/weights.cuh"
 
 namespace wick::cuda {
 
-/// A warp's 16-by-N results in bf16. `pairs[half * N / 8 + j]` holds row lane / 4 + 8 * half, at
-/// columns 8j + 2 (lane % 4) and the next.
+/// A lane's share of a warp's 16-by-N results, in bf16: rows lane / 4 and that plus 8.
 template <int N>
-struct RoundedTile {
-  static constexpr int octets = N / 8;
-  std::uint32_t pairs[2 * octets];
-  /// The output pixels of the lane's two rows; negative where there is none.
+struct OutputTile {
+  using Order = ChannelOrder<N>;
+  using Run = typename Order::Run;
+  static constexpr int run_length = 2 * Order::run_pairs;
+
+  Run runs[2][Order::runs];
+  /// The output pixels of the two rows; negative where there is none.
   int pixels[2];
 
-  __device__ RoundedTile(const Accumulators<N>& sums, int upper_pixel, int lower_pixel)
-      : pixels{upper_pixel, lower_pixel} {
-    each<2 * octets>([&](int i) {
-      const int at = i % octets * 4 + i / octets * 2;
-      pairs[i] = BFloat16::round_pair(sums[at], sums[at + 1]);
+  /// Columns 8 * octet + 2 * (lane % 4) and the next.
+  __device__ std::uint32_t pair(int half, int octet) const {
+    return runs[half][octet / Order::run_pairs].pairs[octet % Order::run_pairs];
+  }
+
+  /// Calls `use(run, offset in the output, channels left from there)` for each run that exists.
+  template <class Use>
+  __device__ __forceinline__ void each_run(int channels, Use use) {
+    each<2 * Order::runs>([&](int i) {
+      const int channel = blockIdx.y * N + (i / 2 * 4 + threadIdx.x % 4) * run_length;
+      if (pixels[i % 2] < 0 || channel >= channels) return;
+      use(runs[i % 2][i / 2], static_cast<unsigned>(pixels[i % 2] * channels + channel),
+          channels - channel);
     });
   }
 
-  /// Four lanes trade pairs until each holds eight neighbouring channels, and store those at once.
-  __device__ void store(BFloat16* output, const BFloat16* addend, int channels,
-                        int first_channel) const {
-    const int lane = threadIdx.x % 4;
-    each<octets / 2>([&](int group) {
-      Packed<BFloat16, 8> eight;
-      each<4>([&](int i) { eight.pairs[i] = pairs[4 * group + i]; });
-      trade<1>(eight.pairs[0], eight.pairs[1]);
-      trade<1>(eight.pairs[2], eight.pairs[3]);
-      trade<2>(eight.pairs[0], eight.pairs[2]);
-      trade<2>(eight.pairs[1], eight.pairs[3]);
-
-      const int held = 4 * group + lane;
-      const int pixel = held < octets ? pixels[0] : pixels[1];
-      const int channel = first_channel + held % octets * 8;
-      if (pixel < 0 || channel >= channels) return;
-      const int at = pixel * channels + channel;
-      if (channels % 8 != 0) {
-        store_some(output + at, addend != nullptr ? addend + at : nullptr, eight.unpack(),
-                   channels - channel);
-        return;
-      }
-      if (addend != nullptr) {
-        Vec<8> sum = load<8>(addend + at);
-        const Vec<8> own = eight.unpack();
-        each<8>([&](int i) { sum[i] += own[i]; });
-        eight.pack(sum);
-      }
-      *reinterpret_cast<Packed<BFloat16, 8>*>(output + at) = eight;
+  __device__ __forceinline__ void fetch_from(const BFloat16* tensor, int channels) {
+    if (channels % run_length == 0) {
+      return each_run(channels, [&](Run& run, unsigned at, int /*left*/) {
+        run = fetch<run_length>(tensor + at);
+      });
+    }
+    each_run(channels, [&](Run& run, unsigned at, int left) {
+      const Packed<BFloat16, 8> eight = fetch_some(tensor + at, min(left, run_length));
+      each<Order::run_pairs>([&](int i) { run.pairs[i] = eight.pairs[i]; });
     });
   }
 
- private:
-  /// One round of a transpose, with the lane whose number differs in `Bit`.
-  template <int Bit>
-  __device__ static void trade(std::uint32_t& low, std::uint32_t& high) {
-    const bool upper = (threadIdx.x & Bit) != 0;
-    const std::uint32_t received = __shfl_xor_sync(all_lanes, upper ? low : high, Bit);
-    low = upper ? received : low;
-    high = upper ? high : received;
+  __device__ __forceinline__ void add_to(Accumulators<N>& sums) {
+    each<N / 4>([&](int i) {
+      sums[2 * i] += BFloat16::low_of(pair(i % 2, i / 2));
+      sums[2 * i + 1] += BFloat16::high_of(pair(i % 2, i / 2));
+    });
   }
 
-  __device__ static void store_some(BFloat16* target, const BFloat16* addend, const Vec<8>& values,
-                                    int count) {
-    each<8>([&](int i) {
-      if (i < count)
-        target[i] = BFloat16(values[i] + (addend != nullptr ? static_cast<float>(addend[i]) : 0));
+  __device__ __forceinline__ void round(const Accumulators<N>& sums) {
+    each<N / 4>([&](int i) {
+      const int octet = i / 2;
+      runs[i % 2][octet / Order::run_pairs].pairs[octet % Order::run_pairs] =
+          BFloat16::round_pair(sums[2 * i], sums[2 * i + 1]);
+    });
+  }
+
+  __device__ __forceinline__ void store_to(BFloat16* tensor, int channels) {
+    if (channels % run_length == 0) {
+      return each_run(channels, [&](const Run& run, unsigned at, int /*left*/) {
+        *reinterpret_cast<Run*>(tensor + at) = run;
+      });
+    }
+    each_run(channels, [&](const Run& run, unsigned at, int left) {
+      each<run_length>([&](int i) {
+        if (i < left) (tensor + at)[i].bits = run.pairs[i / 2] >> (i % 2 * 16);
+      });
     });
   }
 };
@@ -77,39 +77,32 @@ struct RoundedTile {
 template <int N>
 class TileMoments {
  public:
-  __device__ void add(const RoundedTile<N>& tile) {
-    const unsigned upper = __ballot_sync(all_lanes, tile.pixels[0] >= 0);
-    const unsigned lower = __ballot_sync(all_lanes, tile.pixels[1] >= 0);
-    if (count_ == 0 && (upper | lower) != 0) {
-      const int source = __ffs(upper != 0 ? upper : lower) - 1 + threadIdx.x % 4;
-      each<octets>([&](int j) {
-        origins_[j] =
-            __shfl_sync(all_lanes, upper != 0 ? tile.pairs[j] : tile.pairs[octets + j], source);
-      });
-    }
-    count_ += (__popc(upper) + __popc(lower)) / 4;
+  __device__ __forceinline__ void add(const OutputTile<N>& tile) {
+    if (!started_) start(tile);
     each<2>([&](int half) {
       if (tile.pixels[half] < 0) return;
+      ++count_;
       each<octets>([&](int j) {
-        const std::uint32_t pair = tile.pairs[half * octets + j];
+        const std::uint32_t pair = tile.pair(half, j);
         accumulate(sums_[2 * j], BFloat16::low_of(pair) - BFloat16::low_of(origins_[j]));
         accumulate(sums_[2 * j + 1], BFloat16::high_of(pair) - BFloat16::high_of(origins_[j]));
       });
     });
   }
 
-  /// The whole block calls this once, when the shared memory at `scratch` is free. Threads below N
-  /// get the block's totals for the column of their number.
-  __device__ Totals block_totals(const Shared& shared, int scratch) {
+  /// The whole block calls this once, when the shared memory at `scratch` is free. Thread i below
+  /// 4N gets the block's totals for column i / 4.
+  __device__ __forceinline__ Totals block_totals(int scratch) {
     const int lane = threadIdx.x % warp_size;
-    float4* const cells = &shared.at<float4>(scratch);
+    float4* const cells = &shared_at<float4>(scratch);
     float4* const own = cells + threadIdx.x / warp_size * N + lane % 4 * 2;
+    const int count = warp_sum<4>(count_);
     if (lane < 4) {
       each<2 * octets>([&](int i) {
         float4& cell = own[i / 2 * 8 + i % 2];
         cell.z =
             i % 2 == 0 ? BFloat16::low_of(origins_[i / 2]) : BFloat16::high_of(origins_[i / 2]);
-        cell.w = __int_as_float(count_);
+        cell.w = __int_as_float(count);
       });
     }
     const int first = fold<2 * octets, 16>();
@@ -120,15 +113,28 @@ class TileMoments {
     __syncthreads();
 
     Totals totals;
-    for (int warp = 0; threadIdx.x < N && warp < blockDim.x / warp_size; ++warp) {
-      const float4 cell = cells[warp * N + threadIdx.x];
+    if (threadIdx.x >= 4 * N) return totals;
+    each<ForwardPlan::max_warpgroups>([&](int warpgroup) {
+      if (warpgroup * warpgroup_size >= blockDim.x) return;
+      const float4 cell = cells[(4 * warpgroup + lane % 4) * N + threadIdx.x / 4];
       totals += without_origin({cell.x, cell.y}, cell.z, __float_as_int(cell.w));
-    }
-    return totals;
+    });
+    return {warp_sum<1, 4>(totals.first), warp_sum<1, 4>(totals.second)};
   }
 
  private:
   static constexpr int octets = N / 8;
+
+  __device__ __forceinline__ void start(const OutputTile<N>& tile) {
+    const unsigned upper = __ballot_sync(all_lanes, tile.pixels[0] >= 0);
+    const unsigned lower = __ballot_sync(all_lanes, tile.pixels[1] >= 0);
+    started_ = (upper | lower) != 0;
+    if (!started_) return;
+    const int source = __ffs(upper != 0 ? upper : lower) - 1 + threadIdx.x % 4;
+    each<octets>([&](int j) {
+      origins_[j] = __shfl_sync(all_lanes, upper != 0 ? tile.pair(0, j) : tile.pair(1, j), source);
+    });
+  }
 
   __device__ static void accumulate(float2& sums, float value) {
     sums = {sums.x + value, sums.y + value * value};
@@ -156,6 +162,7 @@ class TileMoments {
   float2 sums_[2 * octets] = {};
   std::uint32_t origins_[octets] = {};
   int count_ = 0;
+  bool started_ = false;
 };
 
 }  // namespace wick::cuda

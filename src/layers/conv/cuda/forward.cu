@@ -1,19 +1,22 @@
-#include <utility>
-
 #include "backend/cuda/totals.cuh"
 #include "layers/conv/cuda/epilogue.cuh"
 
 namespace wick::cuda {
 namespace {
 
+/// How the left operand is read, and which way round the weights lie.
+enum class Mode : std::uint8_t { matrices, gathered, mirrored };
+
 /// A block keeps the weights of N output channels in shared memory. Its warpgroups work through
 /// tiles on their own, each with its own patch, so that one multiplies while another copies or
-/// stores. `Mirrored` makes it the data gradient, whose weights lie the other way round.
-template <int N, bool Gathered, bool Mirrored>
+/// stores. A warp has `Depth` sets of 16 positions in hand at a time.
+template <int N, int Depth, Mode Kind>
 struct DirectForward : KernelTraits {
   static constexpr int max_threads = ForwardPlan::max_warpgroups * warpgroup_size;
   static constexpr bool awaits_itself = true;
-  using Weights = SharedOperand<N, Mirrored>;
+  static constexpr bool gathered = Kind == Mode::gathered;
+  static constexpr bool mirrored = Kind == Mode::mirrored;
+  using Weights = SharedOperand<N, mirrored>;
 
   ForwardPlan plan;
   const BFloat16* input;
@@ -25,192 +28,191 @@ struct DirectForward : KernelTraits {
 
   __device__ void operator()() const {
     const Tiling& tiling = plan.tiling;
-    const Shared shared;
-    const int warp = warp_index();
+    const int shared = aligned_shared_memory();
+    const int warp = uniform(threadIdx.x / warp_size);
     const int warpgroup = warp / 4;
-    const int patches = plan.weight_bytes() + plan.table_bytes();
-    const int patch = patches + warpgroup * tiling.patch.bytes;
-    fill_tap_table(shared);
-    if (has_padded_channels(tiling.filter)) {
-      shared.clear(patches, plan.warpgroups * tiling.patch.bytes);
-      __syncthreads();
-    }
+    const int table = uniform(shared + plan.weight_bytes());
+    const int patches = table + plan.table_bytes();
+    const int patch = uniform(patches + warpgroup * tiling.patch.bytes);
+    const int own_position = warp % 4 * 16 * Depth + threadIdx.x % (16 * Depth);
+    fill_tap_table(table);
+    clear_padding(tiling.filter, patches, plan.warpgroups * tiling.patch.bytes);
     await_inputs();
 
     int tile = warpgroup * gridDim.x + blockIdx.x;
-    Tiling::Lines lines{};
+    int first_line = 0;
     const auto start_patch = [&] {
       if (tile >= tiling.tiles) return;
-      lines = tiling.lines_of(tile);
-      stage_patch(tiling, shared, patch, input, lines, warp % 4, 4);
-    };
-    const auto finish_copies = [] {
-      close_copy_group();
-      await_copies<0>();
+      const Tiling::Lines lines = tiling.lines_of(tile);
+      first_line = lines.first;
+      stage_patch(tiling, patch, input, lines, threadIdx.x % warpgroup_size, warpgroup_size);
     };
     start_patch();
     stage_weights(shared);
-    finish_copies();
-    __syncthreads();
 
+    const Weights operand = Weights::at(shared);
+    const int channels = tiling.output.channels;
+    const bool adding = mirrored && addend != nullptr;
     TileMoments<N> moments;
     while (tile < tiling.tiles) {
-      const int first_line = lines.first;
       const int end = min((tile + 1) * tiling.positions, tiling.total_positions);
-      for (int first = tile * tiling.positions; first < end; first += 64) {
-        const Tiling::Position own = tiling.locate(first + warp % 4 * 16 + threadIdx.x % 16);
-        const Accumulators<N> sums =
-            multiply(shared, patch + tiling.position_offset(own, first_line));
-        if (first + 64 >= end) {
+      for (int first = tile * tiling.positions; first < end; first += 64 * Depth) {
+        const Tiling::Position own = tiling.locate(first + own_position);
+        OutputTile<N> results[Depth];
+        each<Depth>([&](int i) {
+          const int2 pixels = of_own_rows(own.pixel, i);
+          results[i] = {{}, {pixels.x, pixels.y}};
+          if (adding) results[i].fetch_from(addend, channels);
+        });
+        Accumulators<N> sums[Depth] = {};
+        multiply(sums, patch + tiling.position_offset(own, first_line), operand, table);
+        each<Depth>([&](int i) {
+          if (adding) results[i].add_to(sums[i]);
+          results[i].round(sums[i]);
+        });
+        if (first + 64 * Depth >= end) {
           tile += plan.warpgroups * gridDim.x;
           sync_warpgroup(warpgroup);
           start_patch();
         }
-        const int2 pixels = of_own_rows(own.pixel);
-        const RoundedTile<N> rounded(sums, pixels.x, pixels.y);
-        rounded.store(output, Mirrored ? addend : nullptr, tiling.output.channels, blockIdx.y * N);
-        if (!Mirrored && partials != nullptr) moments.add(rounded);
+        each<Depth>([&](int i) { results[i].store_to(output, channels); });
+        if (!mirrored && partials != nullptr) each<Depth>([&](int i) { moments.add(results[i]); });
       }
-      finish_copies();
+      close_copy_group();
+      await_copies<0>();
       sync_warpgroup(warpgroup);
     }
 
-    if (Mirrored || partials == nullptr) return;
+    if (mirrored || partials == nullptr) return;
     __syncthreads();
-    const Totals totals = moments.block_totals(shared, patches);
-    const int channel = blockIdx.y * N + threadIdx.x;
-    if (threadIdx.x < N && channel < tiling.output.channels) {
+    const Totals totals = moments.block_totals(patches);
+    const int channel = blockIdx.y * N + ChannelOrder<N>::channel_of(threadIdx.x / 4);
+    if (threadIdx.x < 4 * N && threadIdx.x % 4 == 0 && channel < channels) {
       partials[channel * gridDim.x + blockIdx.x] = totals;
     }
   }
 
-  /// Lane i holds a value for row i % 16; a lane's accumulators belong to two other rows.
-  __device__ static int2 of_own_rows(int value) {
-    const int row = threadIdx.x % warp_size / 4;
+  /// Lane i holds a value for the warp's position i; its accumulators belong to other positions.
+  __device__ static int2 of_own_rows(int value, int set) {
+    const int row = 16 * set + threadIdx.x % warp_size / 4;
     return {__shfl_sync(all_lanes, value, row), __shfl_sync(all_lanes, value, row + 8)};
   }
 
-  __device__ void fill_tap_table(const Shared& shared) const {
-    int* table = &shared.at<int>(plan.weight_bytes());
+  __device__ void fill_tap_table(int table) const {
+#pragma unroll 1
     for (int i = threadIdx.x; i < plan.tiling.filter.table_entries(); i += blockDim.x) {
-      table[Gathered ? fragment_order(i) : i] = plan.tiling.tap_offset(Gathered ? i : 16 * i);
+      shared_at<int>(table + 4 * (gathered ? fragment_order(i) : i)) =
+          plan.tiling.tap_offset(gathered ? i : 16 * i);
     }
   }
 
-  __device__ void stage_weights(const Shared& shared) const {
-    const FilterWalk& filter = plan.tiling.filter;
-    const int filters = plan.tiling.output.channels;
-    const int taps = filter.rows * filter.columns;
-    // Eight elements at a time along the contiguous axis, except across the taps of few channels.
-    constexpr int run = Gathered && !Mirrored ? 1 : 8;
-    for (int i = threadIdx.x * run; i < filter.steps * 16 * N; i += blockDim.x * run) {
-      const int k = Mirrored ? i / N : i / (16 * N) * 16 + i % 16;
-      const int n = Mirrored ? i % N : i / 16 % N;
-      const FilterWalk::Tap tap = filter.at(k);
-      const int channel = blockIdx.y * N + n;
-      const bool real = tap.real && channel < filters;
-      const int cell = tap.row * filter.columns + tap.column;
-      const int at = Mirrored ? (tap.channel * taps + cell) * filters + channel
-                              : (channel * taps + cell) * filter.channels + tap.channel;
-      if constexpr (run == 1) {
-        shared.at<std::uint16_t>(Weights::offset(k, n)) = real ? weights[at].bits : 0;
-      } else {
-        const int contiguous = Mirrored ? filters : filter.channels;
-        const int left = contiguous - (Mirrored ? channel : tap.channel);
-        shared.stage_eight(Weights::offset(k, n), weights + (real ? at : 0), real ? left : 0,
-                           contiguous % 8 == 0);
-      }
+  /// Returns when they, and all copies started before, have arrived.
+  __device__ __forceinline__ void stage_weights(int target) const {
+    const WeightStager<N> stager(plan.tiling, weights, target);
+    if constexpr (gathered) stager.stage_singly();
+    if constexpr (Kind == Mode::matrices) stager.stage_rows();
+    if constexpr (mirrored) stager.stage_columns();
+    close_copy_group();
+    if constexpr (mirrored) {
+      await_copies<0>();
+      __syncthreads();
+      stager.deal_columns();
     }
+    await_copies<0>();
+    __syncthreads();
   }
 
-  /// `origin` is where the window of row lane % 16 starts in shared memory.
-  __device__ __forceinline__ Accumulators<N> multiply(const Shared& shared, int origin) const {
-    const int2 rows =
-        Gathered ? of_own_rows(origin) : int2{origin + static_cast<int>(threadIdx.x & 16), 0};
+  /// `origin` is where the window of the lane's own position starts in shared memory.
+  __device__ __forceinline__ void multiply(Accumulators<N> (&sums)[Depth], int origin,
+                                           Weights operand, int table) const {
+    int2 rows[Depth];
+    each<Depth>([&](int i) {
+      const int own =
+          Depth == 1 ? origin : __shfl_sync(all_lanes, origin, 16 * i + threadIdx.x % 16);
+      rows[i] =
+          gathered ? of_own_rows(origin, i) : int2{own + static_cast<int>(threadIdx.x & 16), 0};
+    });
+    if (gathered) table += threadIdx.x % 4 * 16;
+    const auto advance = [&]<int Count>(std::integral_constant<int, Count>) {
+      multiply_steps<Count>(sums, rows, operand, table);
+      operand = operand.after(Count);
+      table += Count * (gathered ? 64 : 4);
+    };
     const int steps = plan.tiling.filter.steps;
-    Accumulators<N> sums{};
-    int step = 0;
-    constexpr int batch = Gathered || (N == 64 && !Mirrored) ? 4 : 8;
-    for (; step + batch <= steps; step += batch) multiply_steps<batch>(sums, shared, rows, step);
-    if (batch > 4 && (steps & 4) != 0)
-      multiply_steps<4>(sums, shared, rows, std::exchange(step, step + 4));
-    if ((steps & 2) != 0) multiply_steps<2>(sums, shared, rows, std::exchange(step, step + 2));
-    if ((steps & 1) != 0) multiply_steps<1>(sums, shared, rows, step);
-    return sums;
+    constexpr int batch = gathered ? 2 : 4;
+#pragma unroll 1
+    for (int left = steps; left >= batch; left -= batch)
+      advance(std::integral_constant<int, batch>{});
+    if (batch > 2 && (steps & 2) != 0) advance(std::integral_constant<int, 2>{});
+    if ((steps & 1) != 0) advance(std::integral_constant<int, 1>{});
   }
 
   template <int Count>
-  __device__ __forceinline__ void multiply_steps(Accumulators<N>& sums, const Shared& shared,
-                                                 int2 rows, int first) const {
-    const int table = plan.weight_bytes();
-    Fragment windows[Count];
-    if constexpr (Gathered) {
-      each<Count>([&](int i) {
-        windows[i] =
-            shared.gather(rows, shared.at<int4>(table + (first + i) * 64 + threadIdx.x % 4 * 16));
-      });
+  __device__ __forceinline__ static void multiply_steps(Accumulators<N> (&sums)[Depth],
+                                                        const int2 (&rows)[Depth], Weights operand,
+                                                        int table) {
+    Fragment windows[Count * Depth];
+    if constexpr (gathered) {
+      int4 taps[Count];
+      each<Count>([&](int i) { taps[i] = shared_at<int4>(table + i * 64); });
+      each<Count * Depth>([&](int i) { windows[i] = gather(rows[i % Depth], taps[i / Depth]); });
     } else {
-      constexpr int together = std::min(Count, 4);
-      Packed<int, together> taps[Count / together];
-      each<Count / together>([&](int i) {
-        taps[i] = shared.at<Packed<int, together>>(table + (first + i * together) * 4);
-      });
-      each<Count>([&](int i) {
-        windows[i] =
-            load_matrices<false>(shared.address(rows.x + taps[i / together].items[i % together]));
+      const auto taps = shared_at<Packed<int, Count>>(table);
+      each<Count * Depth>([&](int i) {
+        windows[i] = load_matrices<false>(rows[i % Depth].x + taps.items[i / Depth]);
       });
     }
-    each<Count>([&](int i) { pin(windows[i]); });
-    pin(sums);
-    begin_products();
-    each<Count>([&](int i) {
-      warpgroup_mma<N, Mirrored>(sums, windows[i],
-                                 shared.address((first + i) * Weights::step_bytes));
-    });
-    finish_products();
-    pin(sums);
+    multiply_all(sums, windows, operand);
   }
 };
 
-template <bool Mirrored>
-Kernel direct_kernel(const ForwardPlan& plan, const KernelRequest& request) {
-  const Tiling& tiling = plan.tiling;
-  return with_width_and_loader(plan.width, tiling.filter.gathered, [&](auto width, auto gathered) {
-    using Functor = DirectForward<decltype(width)::value, decltype(gathered)::value, Mirrored>;
-    const int threads = plan.warpgroups * warpgroup_size;
-    const int channels = tiling.output.channels;
-    const int slices = ceil_div(channels, plan.width);
-    const int blocks = std::clamp(gpu_of(request.device).multiprocessors / slices, 1, tiling.tiles);
-    const Grid grid{dim3(blocks, slices), dim3(threads),
-                    static_cast<std::size_t>(plan.shared_bytes())};
-    const bool wants_moments = !Mirrored && request.outputs[1];
-    const double per_row = 1 / static_cast<double>(request.outputs[0].shape.rows());
-    const auto run = [=](const Buffers& b) {
-      Totals* partials = wants_moments ? b.scratch<Totals>() : nullptr;
-      launch(b, grid,
-             Functor{{},
-                     plan,
-                     b.in<BFloat16>(0),
-                     b.in<BFloat16>(1),
-                     Mirrored ? b.in<BFloat16>(2) : nullptr,
-                     b.out<BFloat16>(0),
-                     partials});
-      if (!wants_moments) return;
-      finish_totals(b, partials, blocks, channels,
-                    StoreMoments{b.out<float>(1), b.out<float>(2), per_row});
-    };
-    return Kernel{run, wants_moments ? sizeof(Totals) * blocks * channels : 0};
+template <int N, int Depth, Mode Kind>
+Kernel make_kernel(const ForwardPlan& plan, const KernelRequest& request) {
+  constexpr bool mirrored = Kind == Mode::mirrored;
+  const int channels = plan.tiling.output.channels;
+  const int slices = ceil_div(channels, N);
+  const int blocks =
+      std::clamp(gpu_of(request.device).multiprocessors / slices, 1, plan.tiling.tiles);
+  const Grid grid{dim3(blocks, slices), dim3(plan.warpgroups * warpgroup_size),
+                  static_cast<std::size_t>(plan.shared_bytes())};
+  const bool wants_moments = !mirrored && (request.outputs[1] || request.outputs[2]);
+  const double per_row = 1 / static_cast<double>(request.outputs[0].shape.rows());
+  const auto run = [=](const Buffers& b) {
+    Totals* partials = wants_moments ? b.scratch<Totals>() : nullptr;
+    launch(b, grid,
+           DirectForward<N, Depth, Kind>{{},
+                                         plan,
+                                         b.in<BFloat16>(0),
+                                         b.in<BFloat16>(1),
+                                         mirrored ? b.in<BFloat16>(2) : nullptr,
+                                         b.out<BFloat16>(0),
+                                         partials});
+    if (!wants_moments) return;
+    finish_totals(b, partials, blocks, channels,
+                  StoreMoments{b.out<float>(1), b.out<float>(2), per_row});
+  };
+  return {run, wants_moments ? sizeof(Totals) * blocks * channels : 0};
+}
+
+template <Mode Kind>
+Kernel make_kernel(const ForwardPlan& plan, const KernelRequest& request) {
+  return with_width(plan.width, [&]<int N>(std::integral_constant<int, N>) {
+    if constexpr (N <= 32) {
+      if (plan.depth() == 2) return make_kernel<N, 2, Kind>(plan, request);
+    }
+    return make_kernel<N, 1, Kind>(plan, request);
   });
 }
 
 }  // namespace
 
 Kernel direct_forward(const ForwardPlan& plan, const KernelRequest& request) {
-  return direct_kernel<false>(plan, request);
+  return plan.tiling.filter.gathered ? make_kernel<Mode::gathered>(plan, request)
+                                     : make_kernel<Mode::matrices>(plan, request);
 }
 
 Kernel direct_data_gradient(const ForwardPlan& plan, const KernelRequest& request) {
-  return direct_kernel<true>(plan, request);
+  return make_kernel<Mode::mirrored>(plan, request);
 }
 
 }  // namespace wick::cuda

@@ -1,117 +1,123 @@
 #pragma once
 
-// What the direct kernels do in shared memory. Offsets are in bytes from its aligned start.
+// What the direct kernels do in shared memory, which they address by 32-bit integers. With only a
+// few warps on each scheduler, every instruction saved here is time saved.
 
 #include "backend/cuda/tensor_cores.cuh"
 #include "layers/conv/cuda/direct.h"
 
 namespace wick::cuda {
 
-class Shared {
- public:
-  __device__ Shared() : start_(shared_memory<unsigned char>()) {
-    start_ += -shared_address(start_) % operand_slack;
-  }
+/// Lane 0's value. The compiler then knows that it is the same in all lanes, and keeps it in a
+/// register instead of working it out again in each loop.
+__device__ __forceinline__ int uniform(int value) { return __shfl_sync(all_lanes, value, 0); }
 
-  template <class T>
-  __device__ T& at(int offset) const {
-    return *reinterpret_cast<T*>(start_ + offset);
-  }
-  __device__ std::uint32_t address(int offset) const { return shared_address(start_) + offset; }
+__device__ __forceinline__ int aligned_shared_memory() {
+  return uniform(round_up<std::uint32_t>(shared_address(shared_memory<char>()), operand_slack));
+}
 
-  __device__ void clear(int offset, int bytes) const {
-    for (int i = threadIdx.x * 16; i < bytes; i += blockDim.x * 16) at<uint4>(offset + i) = {};
-  }
+template <class T>
+__device__ __forceinline__ T& shared_at(int address) {
+  return *static_cast<T*>(__cvta_shared_to_generic(static_cast<std::uint32_t>(address)));
+}
 
-  /// Eight elements, of which the first `valid` are read and the rest are zero.
-  __device__ void stage_eight(int offset, const BFloat16* source, int valid, bool aligned) const {
-    if (aligned) return copy_async<16>(address(offset), source, valid > 0);
-    Packed<std::uint16_t, 8> eight{};
-    each<8>([&](int i) {
-      if (i < valid) eight.items[i] = source[i].bits;
-    });
-    at<Packed<std::uint16_t, 8>>(offset) = eight;
-  }
+/// Channels that pad a pixel to whole steps are never copied, so they are cleared once.
+__device__ __forceinline__ void clear_padding(const FilterWalk& filter, int patches, int bytes) {
+  if (filter.channels == filter.padded_channels.value()) return;
+#pragma unroll 1
+  for (int i = threadIdx.x * 16; i < bytes; i += blockDim.x * 16)
+    shared_at<uint4>(patches + i) = {};
+  __syncthreads();
+}
 
-  /// A left operand, element by element: that of row r and column c lies at rows[r] + columns[c],
-  /// where the lane gives its two rows and four columns in the order of `Fragment`.
-  __device__ Fragment gather(int2 rows, int4 columns) const {
-    const auto pair = [&](int row, int low, int high) {
-      return __byte_perm(at<std::uint16_t>(row + low), at<std::uint16_t>(row + high), 0x5410);
-    };
-    return {pair(rows.x, columns.x, columns.y), pair(rows.y, columns.x, columns.y),
-            pair(rows.x, columns.z, columns.w), pair(rows.y, columns.z, columns.w)};
-  }
+/// Eight elements at any alignment, of which the first `valid` are read and the rest are zero.
+__device__ __forceinline__ Packed<BFloat16, 8> fetch_some(const BFloat16* source, int valid) {
+  std::uint32_t items[8] = {};
+  each<8>([&](int i) {
+    if (i < valid) items[i] = source[i].bits;
+  });
+  Packed<BFloat16, 8> eight;
+  each<4>([&](int i) { eight.pairs[i] = items[2 * i] | items[2 * i + 1] << 16; });
+  return eight;
+}
 
- private:
-  unsigned char* start_;
-};
+/// A left operand, element by element: that of row r and column c lies at rows[r] + columns[c],
+/// where the lane gives its two rows and four columns in the order of `Fragment`.
+__device__ __forceinline__ Fragment gather(int2 rows, int4 columns) {
+  const auto pair = [&](int row, int low, int high) {
+    return __byte_perm(shared_at<std::uint16_t>(row + low), shared_at<std::uint16_t>(row + high),
+                       0x5410);
+  };
+  return {pair(rows.x, columns.x, columns.y), pair(rows.y, columns.x, columns.y),
+          pair(rows.x, columns.z, columns.w), pair(rows.y, columns.z, columns.w)};
+}
 
 /// Where column `column` of a fragment goes in a table, so that a lane's four are neighbours.
 __device__ __forceinline__ int fragment_order(int column) {
   return (column & ~14) | (column & 6) << 1 | (column & 8) >> 2;
 }
 
+/// A thread works out a column's addresses once for each sheet, then walks down its lines.
 template <int Unit>
-__device__ __forceinline__ void stage_lines(const Tiling& tiling, const Shared& shared, int patch,
-                                            const BFloat16* input, Tiling::Lines lines, int warp,
-                                            int warps) {
+__device__ __forceinline__ void stage_lines(const Tiling& tiling, int patch, const BFloat16* input,
+                                            Tiling::Lines lines, int thread, int threads) {
   const PatchLayout& layout = tiling.patch;
   const int row_elements = tiling.input.width * tiling.input.channels;
-  for (int line = warp; line < lines.count; line += warps) {
-    const auto [sheet, padded_y] = tiling.sheet_lines.divide(lines.first + line);
+  const int columns = 1 << layout.column_bits;
+  const int line_step = threads >> layout.column_bits;
+  const int own_line = thread >> layout.column_bits;
+  const int source_step = line_step * row_elements;
+  const int target_step = line_step * layout.line_bytes;
+  auto [sheet, first] = tiling.sheet_lines.divide(lines.first);
+#pragma unroll 1
+  for (int done = 0; done < lines.count; ++sheet, first = 0) {
+    const int count = min(lines.count - done, tiling.sheet_lines.value() - first);
     const auto [image, strip] = tiling.strips.divide(sheet);
-    const int y = padded_y - tiling.padding_y;
-    const bool inside = sheet < tiling.sheets && y >= 0 && y < tiling.input.height;
-    const unsigned readable = inside ? row_elements : 0;
-    const BFloat16* row = input + (inside ? (image * tiling.input.height + y) * row_elements : 0);
     const int left = strip * tiling.strip_width.value() * tiling.stride_x - tiling.padding_x;
-    const int start = left * tiling.input.channels - layout.lead;
-    const int target = patch + line * layout.line_bytes;
-#pragma unroll 4
-    for (int i = threadIdx.x % warp_size; i < layout.line_units; i += warp_size) {
-      const unsigned element = start + i * Unit;
-      const bool valid = element < readable;
-      const int offset = target + i * 2 * Unit + layout.pixel_units.divide(i).quotient * layout.gap;
-      if constexpr (Unit == 1) {
-        shared.at<std::uint16_t>(offset) = valid ? row[element].bits : 0;
-      } else {
-        copy_async<2 * Unit>(shared.address(offset), row + (valid ? element : 0), valid);
+    const int top = first - tiling.padding_y;
+    const BFloat16* row =
+        input + Index{image * tiling.input.height + top + own_line} * row_elements;
+#pragma unroll 1
+    for (int i = thread & (columns - 1); i < layout.line_units; i += columns) {
+      const int element = left * tiling.input.channels - layout.lead + i * Unit;
+      const bool inside = sheet < tiling.sheets && static_cast<unsigned>(element) < row_elements;
+      const unsigned height = inside ? tiling.input.height : 0;
+      const BFloat16* source = row + element;
+      int target = patch + (done + own_line) * layout.line_bytes + i * 2 * Unit +
+                   layout.pixel_units.divide(i).quotient * layout.gap;
+#pragma unroll 1
+      for (int y = top + own_line; y < top + count;) {
+        each<4>([&](int /*turn*/) {
+          const bool valid = static_cast<unsigned>(y) < height;
+          if constexpr (Unit > 1) {
+            if (y < top + count) copy_async<2 * Unit>(target, source, valid);
+          } else {
+            if (y < top + count) shared_at<std::uint16_t>(target) = valid ? source->bits : 0;
+          }
+          y += line_step;
+          source += source_step;
+          target += target_step;
+        });
       }
     }
+    done += count;
   }
 }
 
-/// Starts copying a tile's patch, one line to a warp. The channels that pad a pixel are not
-/// written.
-__device__ __forceinline__ void stage_patch(const Tiling& tiling, const Shared& shared, int patch,
-                                            const BFloat16* input, Tiling::Lines lines, int warp,
-                                            int warps) {
-  if (tiling.patch.unit == 8)
-    return stage_lines<8>(tiling, shared, patch, input, lines, warp, warps);
-  if (tiling.patch.unit == 2)
-    return stage_lines<2>(tiling, shared, patch, input, lines, warp, warps);
-  stage_lines<1>(tiling, shared, patch, input, lines, warp, warps);
+/// Starts copying a tile's patch. `threads` is a multiple of 128.
+__device__ __forceinline__ void stage_patch(const Tiling& tiling, int patch, const BFloat16* input,
+                                            Tiling::Lines lines, int thread, int threads) {
+  if (tiling.patch.unit == 8) return stage_lines<8>(tiling, patch, input, lines, thread, threads);
+  if (tiling.patch.unit == 2) return stage_lines<2>(tiling, patch, input, lines, thread, threads);
+  stage_lines<1>(tiling, patch, input, lines, thread, threads);
 }
 
-__device__ __forceinline__ bool has_padded_channels(const FilterWalk& filter) {
-  return filter.channels != filter.padded_channels.value();
-}
-
-/// The thread's warp, in a way that lets the compiler see that it is the same for all lanes.
-__device__ __forceinline__ int warp_index() {
-  return __shfl_sync(all_lanes, threadIdx.x / warp_size, 0);
-}
-
-/// Calls `make` with the block width and whether the filter is gathered, as types.
+/// Calls `make` with the block width as a type.
 template <class Make>
-Kernel with_width_and_loader(int width, bool gathered, Make make) {
-  const auto with_loader = [&](auto n) {
-    return gathered ? make(n, std::true_type{}) : make(n, std::false_type{});
-  };
-  if (width == 16) return with_loader(std::integral_constant<int, 16>{});
-  if (width == 32) return with_loader(std::integral_constant<int, 32>{});
-  return with_loader(std::integral_constant<int, 64>{});
+Kernel with_width(int width, Make make) {
+  if (width == 16) return make(std::integral_constant<int, 16>{});
+  if (width == 32) return make(std::integral_constant<int, 32>{});
+  return make(std::integral_constant<int, 64>{});
 }
 
 }  // namespace wick::cuda

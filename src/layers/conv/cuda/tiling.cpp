@@ -31,7 +31,7 @@ Tiling untiled(const Conv& op) {
       mirrored ? (columns - 1) * tiling.dilation_x - options.padding[1] : options.padding[1];
 
   const int channels = tiling.input.channels;
-  const bool gathered = channels <= most_gathered_channels;
+  const bool gathered = !mirrored && channels <= most_gathered_channels;
   const int padded = gathered ? channels : round_up(channels, 16);
   const int row_taps = geometry.sheared ? columns - rows + 1 : columns;
   tiling.filter = {.gathered = gathered,
@@ -59,6 +59,9 @@ PatchLayout patch_layout(const Tiling& tiling) {
   patch.unit = grain % 8 == 0 ? 8 : 2 - grain % 2;
   patch.lead = (-tiling.padding_x * channels % patch.unit + patch.unit) % patch.unit;
   patch.line_units = ceil_div(patch.lead + pixels * channels, patch.unit);
+  const auto slots = [&](int bits) { return round_up(patch.line_units, 1 << bits); };
+  patch.column_bits = 7;
+  while (patch.column_bits > 3 && 4 * slots(patch.column_bits) > 5 * slots(3)) --patch.column_bits;
   patch.pixel_units = SmallDivisor(ceil_div(channels, patch.unit));
   patch.pixel_bytes = filter.gathered ? 2 * channels : 2 * filter.padded_channels.value() + 16;
   patch.gap = patch.pixel_bytes - 2 * channels;
@@ -105,8 +108,8 @@ double cut_into_strips(Tiling& tiling, int images, int strip_width) {
   tiling.patch.bytes =
       static_cast<int>(std::min(beyond_any_gpu, Index{most_lines} * tiling.patch.line_bytes));
 
-  const double copies_per_line =
-      round_up(tiling.patch.line_units, 32) * (tiling.patch.unit == 1 ? 4 : 1);
+  const double copies_per_line = round_up(tiling.patch.line_units, 1 << tiling.patch.column_bits) *
+                                 (tiling.patch.unit == 1 ? 4 : 1);
   const double per_position = 2.0 * tiling.filter.steps + 8;
   return tiling.tiles * (all_lines / period * copies_per_line + per_position * tiling.positions);
 }

@@ -50,6 +50,8 @@ struct FilterWalk {
 struct PatchLayout {
   int unit;
   int line_units;
+  /// 2 to this power of threads lie along a line, and the others take further lines.
+  int column_bits;
   /// Elements copied before a line's first pixel, to start on a whole unit.
   int lead;
   SmallDivisor pixel_units;

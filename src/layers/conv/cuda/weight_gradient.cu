@@ -11,6 +11,8 @@ struct DirectWeightGradient : KernelTraits {
   static constexpr int max_threads = WeightGradientPlan::max_warpgroups * warpgroup_size;
   static constexpr int min_blocks = Depth == 1 ? 2 : 1;
   static constexpr bool awaits_itself = true;
+  /// Steps of 16 positions that are multiplied together.
+  static constexpr int batch = N * Depth > 128 ? 2 : 4;
   using Gradient = SharedOperand<N, true>;
 
   WeightGradientPlan plan;
@@ -21,9 +23,10 @@ struct DirectWeightGradient : KernelTraits {
 
   __device__ void operator()() const {
     const Tiling& tiling = plan.tiling;
-    const Shared shared;
+    const int shared = aligned_shared_memory();
+    const int warp = uniform(threadIdx.x / warp_size);
     const int lane = threadIdx.x % warp_size;
-    const int first_step = (blockIdx.y * blockDim.x / warp_size + warp_index()) * Depth;
+    const int first_step = (blockIdx.y * blockDim.x / warp_size + warp) * Depth;
     int2 taps[Depth];
     each<Depth>([&](int i) {
       const int k = 16 * (first_step + i);
@@ -31,31 +34,31 @@ struct DirectWeightGradient : KernelTraits {
                     ? int2{tiling.tap_offset(k + lane / 4), tiling.tap_offset(k + lane / 4 + 8)}
                     : int2{tiling.tap_offset(k) + (lane & 8) * 2, 0};
     });
-    if (has_padded_channels(tiling.filter)) {
-      shared.clear(0, plan.stages * plan.stage_bytes());
-      __syncthreads();
-    }
+    clear_padding(tiling.filter, shared, plan.stages * plan.stage_bytes());
     await_inputs();
 
-    int filling = 0;
-    int next_tile = blockIdx.x;
-    const auto next_stage = [&](int stage) { return stage + 1 == plan.stages ? 0 : stage + 1; };
-    const auto start_next = [&] {
-      if (next_tile < tiling.tiles) stage_tile(shared, filling * plan.stage_bytes(), next_tile);
-      close_copy_group();
-      next_tile += gridDim.x;
-      filling = next_stage(filling);
-    };
-#pragma unroll 1
-    for (int ahead = 1; ahead < plan.stages; ++ahead) start_next();
-
+    // The loop starts early, to fill the ring. With a stage to spare, the warpgroups start their
+    // copies at different times, so that the tensor cores always have work.
+    const int batches = tiling.positions / 16 / batch;
+    const int copy_turn = plan.stages > 2 ? warp / 4 * batches / plan.warpgroups : 0;
+    const int lead = (plan.stages - 1) * gridDim.x;
     Accumulators<N> sums[Depth] = {};
-    for (int tile = blockIdx.x, stage = 0; tile < tiling.tiles;
-         tile += gridDim.x, stage = next_stage(stage)) {
+    int filling = 0;
+    for (int next = blockIdx.x; next - lead < tiling.tiles; next += gridDim.x) {
       plan.stages == 2 ? await_copies<0>() : await_copies<1>();
       __syncthreads();
-      start_next();
-      multiply(sums, shared, stage * plan.stage_bytes(), taps);
+      const int full = filling + 1 == plan.stages ? 0 : filling + 1;
+      const int stage = uniform(shared + full * plan.stage_bytes());
+      const bool filled = next >= lead;
+#pragma unroll 1
+      for (int part = 0; part < 2; ++part) {
+        if (filled)
+          multiply(sums, stage, taps, part == 0 ? 0 : copy_turn, part == 0 ? copy_turn : batches);
+        if (part == 0 && next < tiling.tiles)
+          stage_tile(shared + filling * plan.stage_bytes(), next, warp);
+      }
+      close_copy_group();
+      filling = full;
     }
 
     const int steps = tiling.filter.steps;
@@ -70,60 +73,69 @@ struct DirectWeightGradient : KernelTraits {
     });
   }
 
-  __device__ void stage_tile(const Shared& shared, int stage, int tile) const {
+  __device__ __forceinline__ void stage_tile(int stage, int tile, int warp) const {
     const Tiling& tiling = plan.tiling;
     const int table = stage + plan.gradient_bytes();
     const int patch = table + 4 * tiling.positions;
     const int filters = tiling.output.channels;
     const int lane = threadIdx.x % warp_size;
-    const int warp = warp_index();
     const Tiling::Lines lines = tiling.lines_of(tile);
+    const int n = lane % (N / 8) * 8;
+    const int left = filters - static_cast<int>(blockIdx.z * N + n);
+    const BFloat16* own_columns = dy + blockIdx.z * N + n;
     // Each lane locates one of 32 positions, then the warp copies their rows together.
+#pragma unroll 1
     for (int first = warp * warp_size; first < tiling.positions; first += blockDim.x) {
       const Tiling::Position own = tiling.locate(tile * tiling.positions + first + lane);
-      shared.at<int>(table + 4 * (first + (Gathered ? fragment_order(lane) : lane))) =
+      shared_at<int>(table + 4 * (first + (Gathered ? fragment_order(lane) : lane))) =
           patch + tiling.position_offset(own, lines.first);
-      const int n = lane % (N / 8) * 8;
-      const int channel = blockIdx.z * N + n;
-      each<N / 8>([&](int i) {
-        const int row = (i * warp_size + lane) / (N / 8);
+      const auto copy_rows = [&](int turn, auto copy) {
+        const int row = turn * (warp_size / (N / 8)) + lane / (N / 8);
         const int pixel = __shfl_sync(all_lanes, own.pixel, row);
-        const bool real = pixel >= 0 && channel < filters;
-        shared.stage_eight(stage + Gradient::offset(first + row, n),
-                           dy + (real ? pixel * filters + channel : 0),
-                           real ? filters - channel : 0, filters % 8 == 0);
-      });
+        copy(stage + first * Gradient::row_bytes + Gradient::offset(row, n),
+             own_columns + Index{pixel} * filters, pixel >= 0 && left > 0);
+      };
+      if (filters % 8 == 0) {
+        each<N / 8>([&](int turn) {
+          copy_rows(turn, [](int target, const BFloat16* source, bool real) {
+            copy_async<16>(target, source, real);
+          });
+        });
+        continue;
+      }
+#pragma unroll 2
+      for (int turn = 0; turn < N / 8; ++turn) {
+        copy_rows(turn, [&](int target, const BFloat16* source, bool real) {
+          shared_at<Packed<BFloat16, 8>>(target) = fetch_some(source, real ? left : 0);
+        });
+      }
     }
-    stage_patch(tiling, shared, patch, x, lines, warp, blockDim.x / warp_size);
+    stage_patch(tiling, patch, x, lines, threadIdx.x, blockDim.x);
   }
 
-  __device__ __forceinline__ void multiply(Accumulators<N> (&sums)[Depth], const Shared& shared,
-                                           int stage, const int2 (&taps)[Depth]) const {
-    constexpr int batch = N * Depth > 128 ? 2 : 4;
+  __device__ __forceinline__ void multiply(Accumulators<N> (&sums)[Depth], int stage,
+                                           const int2 (&taps)[Depth], int first_batch,
+                                           int end_batch) const {
     const int lane = threadIdx.x % warp_size;
-    const int table =
-        stage + plan.gradient_bytes() + (Gathered ? lane % 4 * 16 : (lane % 8 + lane / 16 * 8) * 4);
-    for (int first = 0; first < plan.tiling.positions / 16; first += batch) {
+    int table = stage + plan.gradient_bytes() + first_batch * batch * 64 +
+                (Gathered ? lane % 4 * 16 : (lane % 8 + lane / 16 * 8) * 4);
+    Gradient operand = Gradient::at(stage).after(first_batch * batch);
+#pragma unroll 1
+    for (int done = first_batch; done < end_batch; ++done) {
       using Origins = std::conditional_t<Gathered, int4, int>;
       Origins origins[batch];
-      each<batch>([&](int s) { origins[s] = shared.at<Origins>(table + (first + s) * 64); });
+      each<batch>([&](int s) { origins[s] = shared_at<Origins>(table + s * 64); });
       Fragment windows[batch * Depth];
       each<batch * Depth>([&](int i) {
         if constexpr (Gathered) {
-          windows[i] = shared.gather(taps[i % Depth], origins[i / Depth]);
+          windows[i] = gather(taps[i % Depth], origins[i / Depth]);
         } else {
-          windows[i] = load_matrices<true>(shared.address(origins[i / Depth] + taps[i % Depth].x));
+          windows[i] = load_matrices<true>(origins[i / Depth] + taps[i % Depth].x);
         }
       });
-      each<batch * Depth>([&](int i) { pin(windows[i]); });
-      each<Depth>([&](int i) { pin(sums[i]); });
-      begin_products();
-      each<batch * Depth>([&](int i) {
-        warpgroup_mma<N, true>(sums[i % Depth], windows[i],
-                               shared.address(stage + (first + i / Depth) * Gradient::step_bytes));
-      });
-      finish_products();
-      each<Depth>([&](int i) { pin(sums[i]); });
+      multiply_all(sums, windows, operand);
+      operand = operand.after(batch);
+      table += batch * 64;
     }
   }
 };
@@ -195,16 +207,11 @@ Kernel make_kernel(const WeightGradientPlan& plan) {
 }  // namespace
 
 Kernel direct_weight_gradient(const WeightGradientPlan& plan) {
-  return with_width_and_loader(
-      plan.width, plan.tiling.filter.gathered, [&](auto width, auto gathered) {
-        constexpr int n = decltype(width)::value;
-        if constexpr (decltype(gathered)::value) {
-          return make_kernel<n, true, 1>(plan);
-        } else {
-          if (plan.depth == 1) return make_kernel<n, false, 1>(plan);
-          return plan.depth == 2 ? make_kernel<n, false, 2>(plan) : make_kernel<n, false, 3>(plan);
-        }
-      });
+  return with_width(plan.width, [&]<int N>(std::integral_constant<int, N>) {
+    if (plan.tiling.filter.gathered) return make_kernel<N, true, 1>(plan);
+    if (plan.depth == 1) return make_kernel<N, false, 1>(plan);
+    return plan.depth == 2 ? make_kernel<N, false, 2>(plan) : make_kernel<N, false, 3>(plan);
+  });
 }
 
 }  // namespace wick::cuda

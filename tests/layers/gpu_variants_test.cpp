@@ -1,0 +1,170 @@
+// Every kernel that the tuner could pick must be right on every shape that it accepts. The inputs
+// are small integers, so the CPU's fp32 results are exact and only the last rounding may differ.
+
+#include <cmath>
+#include <random>
+
+#include "support/devices.h"
+#include "support/values.h"
+#include "wick/autograd.h"
+#include "wick/ops.h"
+#include "wick/registry.h"
+
+namespace wick::test {
+namespace {
+
+WICK_GPU_SUITE(Variants);
+
+using Build = std::function<Values(Graph&, DType)>;
+
+Value integers(Graph& graph, const Shape& shape, std::uint32_t seed, DType dtype) {
+  Floats values = random_floats(shape.elements(), seed, -2.5F, 2.49F);
+  for (float& value : values) value = std::round(value);
+  return floats(graph, shape, values, dtype);
+}
+
+/// Runs each of wick's own variants, and the library's first.
+void expect_all_variants_agree(const Build& build, DType dtype = DType::bf16) {
+  Graph exact;
+  const std::vector<Floats> want = evaluate(build(exact, DType::f32));
+  Graph graph(Device::cuda());
+  const Values outputs = build(graph, dtype);
+  fuse(graph, builtin_registry().fusions, outputs);
+
+  for (std::size_t round = 0, rounds = 1; round < rounds; ++round) {
+    std::string chosen;
+    const auto choose = [&](const std::vector<std::string>& names) {
+      const auto own = static_cast<std::size_t>(std::ranges::count_if(
+          names, [](const std::string& name) { return !name.starts_with("cu"); }));
+      rounds = std::max(rounds, own + 1);
+      const std::string& name =
+          names.at(round + 1 == rounds || own == 0 ? own % names.size() : round % own);
+      chosen += name + "; ";
+      return name;
+    };
+    const std::vector<Floats> got = evaluate(outputs, {.choose_variant = choose});
+    for (std::size_t i = 0; i < want.size(); ++i) {
+      ASSERT_TRUE(all_close(got[i], want[i], dtype == DType::bf16 ? 0x1p-7 : 1e-5))
+          << "output " << i << " with " << chosen;
+    }
+  }
+}
+
+struct ConvCase {
+  Shape x;
+  std::int64_t filters;
+  Pair kernel;
+  ConvOptions options;
+  bool diagonal = false;
+};
+
+void check_conv(const ConvCase& sizes, DType dtype = DType::bf16) {
+  const ConvOptions& options = sizes.options;
+  const Shape filter{sizes.filters, sizes.x[1] / options.groups, sizes.kernel[0], sizes.kernel[1]};
+  SCOPED_TRACE(testing::Message() << sizes.x.str() << " * " << filter.str() << " stride "
+                                  << testing::PrintToString(options.stride) << " padding "
+                                  << testing::PrintToString(options.padding) << " dilation "
+                                  << testing::PrintToString(options.dilation));
+  const auto build = [&](Graph& graph, DType type) {
+    const Value x = integers(graph, sizes.x, 1, type);
+    const Value weight = integers(graph, filter, 2, type);
+    const Value y =
+        sizes.diagonal ? unskew(conv(skew(x), weight, options)) : conv(x, weight, options);
+    const Moments moments = batch_norm(y).moments;
+    if (graph.device().is_cuda()) fuse(graph, builtin_registry().fusions, {y, moments.mean});
+    const Values grads = gradients(y, {x, weight}, integers(graph, y.shape(), 3, type));
+    const Value forked = add(grads[0], integers(graph, sizes.x, 4, type));
+    return Values{y, forked, grads[1], moments.mean, moments.variance};
+  };
+  expect_all_variants_agree(build, dtype);
+}
+
+TEST_P(Variants, FirstLayers) {
+  check_conv({{3, 1, 28, 28}, 16, {5, 5}, {.padding = {2, 2}}});
+  check_conv({{96, 1, 28, 28}, 32, {3, 3}, {.padding = {1, 1}}});
+  check_conv({{2, 3, 64, 224}, 64, {7, 7}, {.stride = {2, 2}, .padding = {3, 3}}});
+  check_conv({{5, 3, 13, 17}, 24, {2, 2}, {}});
+}
+
+TEST_P(Variants, NarrowLayers) {
+  check_conv({{4, 16, 14, 14}, 32, {5, 5}, {.padding = {2, 2}}});
+  check_conv({{9, 64, 7, 7}, 64, {5, 5}, {.padding = {2, 2}}});
+  check_conv({{2, 64, 20, 56}, 64, {3, 3}, {.padding = {1, 1}}});
+  check_conv({{4, 16, 110, 150}, 16, {3, 3}, {.padding = {1, 1}}});
+  check_conv({{2, 32, 9, 40}, 11, {1, 1}, {}});
+}
+
+TEST_P(Variants, DiagonalLayers) {
+  check_conv({{3, 32, 28, 28}, 32, {3, 3}, {.padding = {1, 1}}, true});
+  check_conv({{2, 3, 9, 6}, 8, {5, 3}, {.padding = {2, 1}}, true});
+}
+
+TEST_P(Variants, RandomConvolutions) {
+  std::mt19937 random(7);
+  const auto from = [&](std::vector<int> choices) { return choices[random() % choices.size()]; };
+  const auto upto = [&](int most) { return static_cast<int>(random() % (most + 1U)); };
+  for (int i = 0; i < 24; ++i) {
+    const Pair kernel{1 + upto(3), 1 + upto(4)};
+    const ConvOptions options{{from({1, 1, 1, 2}), from({1, 1, 1, 3})},
+                              {upto(3), upto(3)},
+                              {from({1, 1, 2}), from({1, 1, 2})}};
+    const Shape x{2 + upto(3), from({1, 2, 3, 4, 7, 8, 10, 16, 24, 37, 48}), 7 + upto(12),
+                  9 + upto(from({20, 150}))};
+    check_conv({x, from({1, 3, 8, 16, 20, 32, 37, 72}), kernel, options});
+  }
+}
+
+TEST_P(Variants, GroupedAndFp32Convolutions) {
+  check_conv({{2, 16, 9, 9}, 32, {3, 3}, {.padding = {1, 1}, .groups = 2}});
+  check_conv({{2, 24, 9, 9}, 24, {3, 3}, {.stride = {2, 2}, .padding = {1, 1}, .groups = 24}});
+  check_conv({{2, 37, 9, 11}, 5, {3, 2}, {.padding = {1, 0}}}, DType::f32);
+}
+
+TEST_P(Variants, Products) {
+  const std::vector<std::array<std::int64_t, 3>> cases{
+      {128, 128, 1568}, {256, 10, 576}, {1, 1, 1}, {37, 3, 50}, {18, 37, 7}, {5, 1000, 64}};
+  for (const auto& sizes : cases) {
+    SCOPED_TRACE(testing::PrintToString(sizes));
+    const auto build = [&](Graph& graph, DType dtype) {
+      const auto [rows, features, depth] = sizes;
+      const Values inputs{integers(graph, {rows, depth}, 1, dtype),
+                          integers(graph, {features, depth}, 2, dtype),
+                          integers(graph, {features}, 3, DType::f32)};
+      const Value y = relu(add_bias(linear(inputs[0], inputs[1]), inputs[2]));
+      fuse(graph, builtin_registry().fusions, {y});
+      Values outputs = gradients(y, inputs, integers(graph, y.shape(), 4, dtype));
+      outputs.push_back(y);
+      return outputs;
+    };
+    expect_all_variants_agree(build);
+    expect_all_variants_agree(build, DType::f32);
+  }
+}
+
+TEST_P(Variants, EpilogueVarianceSurvivesALargeMean) {
+  // Sums of 1024 and a small integer, of which bf16 keeps every eighth.
+  Graph graph(device());
+  const Shape shape{8, 2, 30, 30};
+  Floats pixels = random_floats(shape.elements(), 1, -4.3F, 4.3F);
+  for (std::size_t i = 0; i < pixels.size(); ++i)
+    pixels[i] = i / 900 % 2 == 0 ? 1024 + 512 : pixels[i];
+  const Value y = conv(floats(graph, shape, pixels, DType::bf16),
+                       floats(graph, {1, 2, 1, 1}, {1, 1}, DType::bf16));
+  const Value variance = batch_norm(y).moments.variance;
+  fuse(graph, builtin_registry().fusions, {y, variance});
+  const std::vector<Floats> got = evaluate({y, variance});
+
+  double sum = 0;
+  double squares = 0;
+  for (const double value : got[0]) {
+    sum += value;
+    squares += value * value;
+  }
+  const auto count = static_cast<double>(got[0].size());
+  const double want = squares / count - sum * sum / count / count;
+  EXPECT_GT(want, 1);
+  EXPECT_NEAR(got[1][0], want, 1e-5 * want);
+}
+
+}  // namespace
+}  // namespace wick::test

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "backend/cuda/gpu.h"
-#include "backend/cuda/tuning_cache.h"
+#include "backend/tuning_cache.h"
 #include "core/backend.h"
 #include "wick/error.h"
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-namespace wick::cuda {
+namespace wick {
 
 /// Timed choices, one "problem<TAB>variant" to a line; the last line for a problem counts.
 /// A file that cannot be read or written only means that kernels are timed again.
@@ -26,4 +26,4 @@ class TuningCache {
   std::map<std::string, std::string> choices_;
 };
 
-}  // namespace wick::cuda
+}  // namespace wick

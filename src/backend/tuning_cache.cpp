@@ -1,10 +1,10 @@
-#include "backend/cuda/tuning_cache.h"
+#include "backend/tuning_cache.h"
 
 #include <fstream>
 
 #include "core/cache_folder.h"
 
-namespace wick::cuda {
+namespace wick {
 
 TuningCache::TuningCache(std::filesystem::path file) : file_(std::move(file)) {
   std::ifstream lines(file_);
@@ -36,4 +36,4 @@ void TuningCache::remember(const std::string& problem, const std::string& varian
   std::ofstream(file_, std::ios::app) << problem + '\t' + variant + '\n';
 }
 
-}  // namespace wick::cuda
+}  // namespace wick

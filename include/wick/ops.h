@@ -13,7 +13,22 @@ namespace wick {
 using Pair = std::array<int, 2>;
 
 Value add(Value a, Value b);
+/// Sizes of 1 are repeated to match the other's. Shapes are compared as N,C,H,W, so an (N,C) value
+/// scales each channel of (N,C,H,W) images.
+Value multiply(Value a, Value b);
+Value scale(Value x, float factor);
+/// Along channels.
+Value concat(const Values& parts);
+
 Value relu(Value x);
+Value leaky_relu(Value x, float negative_slope = 0.01F);
+/// The exact form, not the tanh approximation.
+Value gelu(Value x);
+Value silu(Value x);
+Value sigmoid(Value x);
+Value tanh(Value x);
+/// Zeroes each element with probability `p`, and divides the rest by 1 - p.
+Value dropout(Value x, float p, const RandomSource& random);
 /// `bias` is fp32, one for each channel.
 Value add_bias(Value x, Value bias);
 
@@ -26,6 +41,10 @@ struct ConvOptions {
 
 /// `x` is (N,C,H,W) and `weight` is (O,C/groups,KH,KW), of the same dtype.
 Value conv(Value x, Value weight, const ConvOptions& options = {});
+/// The transpose of `conv` with these options; `weight` is (C,O/groups,KH,KW). `output_padding`,
+/// which is below the stride, adds rows and columns at the far edges.
+Value conv_transpose(Value x, Value weight, const ConvOptions& options = {},
+                     Pair output_padding = {0, 0});
 /// `x` is (N,F) and `weight` is (O,F); or (N,C,H,W) and (O,C,H,W), which needs no flatten.
 Value linear(Value x, Value weight);
 /// (N,C,H,W) to (N,C*H*W), with features ordered C,H,W.
@@ -55,6 +74,19 @@ Normalized batch_norm(Value x, const BatchNormOptions& options = {});
 /// Normalises by the given moments, which count as constants.
 Value batch_norm(Value x, const Moments& moments, const BatchNormOptions& options = {});
 
+/// Normalises each image's groups of neighbouring channels.
+Value group_norm(Value x, int groups, const BatchNormOptions& options = {});
+
+struct AvgPoolOptions {
+  Pair padding{0, 0};
+  bool ceil_mode = false;
+  bool count_include_pad = true;
+};
+
+Value avg_pool(Value x, Pair kernel, Pair stride, const AvgPoolOptions& options = {});
+/// The height and width become 1.
+Value global_avg_pool(Value x);
+Value global_max_pool(Value x);
 Value max_pool(Value x, Pair kernel, Pair stride, Pair padding = {0, 0}, bool ceil_mode = false);
 /// Training: draws one cell of each window, in proportion to its value.
 Value stochastic_pool(Value x, Pair kernel, Pair stride, const RandomSource& random);
@@ -62,6 +94,11 @@ Value stochastic_pool(Value x, Pair kernel, Pair stride, const RandomSource& ran
 Value stochastic_pool(Value x, Pair kernel, Pair stride, Value uniform);
 /// Evaluation: the expected value of that draw.
 Value stochastic_pool_mean(Value x, Pair kernel, Pair stride);
+
+enum class Interpolation : std::uint8_t { nearest, bilinear, bilinear_aligned_corners };
+
+/// To any height and width, as PyTorch's `interpolate`.
+Value upsample(Value x, Pair size, Interpolation mode = Interpolation::nearest);
 
 /// Moves row y right by y, so that diagonals become columns. The width grows by H - 1.
 Value skew(Value x);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
 
 #include "backend/builtin_op.h"
 #include "backend/cpu/parallel.h"
@@ -9,13 +10,13 @@
 namespace wick::cpu {
 
 /// Runs the bodies of backend/vector.h. `make_body(Lanes<T, V>, buffers)` returns the body, and
-/// `extent` gives the dtype and the rows and channels to visit.
+/// `extent` gives the dtype and the rows and channels to visit. V divides the channels and `run`.
 class Vectors {
  public:
   template <class MakeBody>
-  static Kernel map(const KernelRequest& /*request*/, const TensorType& extent,
-                    MakeBody make_body) {
-    return with_lanes(extent, [&]<int V>(Lanes<float, V> lanes) {
+  static Kernel map(const KernelRequest& /*request*/, const TensorType& extent, MakeBody make_body,
+                    Index run = 0) {
+    return with_lanes(extent, run, [&]<int V>(Lanes<float, V> lanes) {
       return Kernel{[=, rows = extent.shape.rows(),
                      channels = extent.shape.channels()](const Buffers& buffers) {
         const auto body = make_body(lanes, buffers);
@@ -26,14 +27,14 @@ class Vectors {
   }
 
   template <class MakeBody>
-  static Kernel sum(const KernelRequest& /*request*/, const TensorType& extent,
-                    MakeBody make_body) {
+  static Kernel sum(const KernelRequest& /*request*/, const TensorType& extent, MakeBody make_body,
+                    Index run = 0) {
     const Index rows = extent.shape.rows();
     const Index channels = extent.shape.channels();
     // The parts do not depend on the number of threads, and so neither do the bits.
     const Index parts = std::min(max_parts, ceil_div(rows, Index{16}));
-    return with_lanes(extent, [&]<int V>(Lanes<float, V> lanes) {
-      const auto run = [=](const Buffers& buffers) {
+    return with_lanes(extent, run, [&]<int V>(Lanes<float, V> lanes) {
+      const auto both_stages = [=](const Buffers& buffers) {
         const auto body = make_body(lanes, buffers);
         auto* totals = buffers.scratch<Totals>();
         parallel_for(parts, rows / parts * channels, [&](Index begin, Index end) {
@@ -47,7 +48,7 @@ class Vectors {
           body.finish(c, totals[c]);
         }
       };
-      return Kernel{run, static_cast<std::size_t>(parts * channels) * sizeof(Totals)};
+      return Kernel{both_stages, static_cast<std::size_t>(parts * channels) * sizeof(Totals)};
     });
   }
 
@@ -59,10 +60,10 @@ class Vectors {
   static constexpr Index run_rows = 128;
 
   template <class Make>
-  static Kernel with_lanes(const TensorType& extent, Make make) {
+  static Kernel with_lanes(const TensorType& extent, Index run, Make make) {
     require_dtype(extent.dtype, {DType::f32});
-    return extent.shape.channels() % width == 0 ? make(Lanes<float, width>{})
-                                                : make(Lanes<float, 1>{});
+    return std::gcd(extent.shape.channels(), run) % width == 0 ? make(Lanes<float, width>{})
+                                                               : make(Lanes<float, 1>{});
   }
 
   template <int V, class Body>

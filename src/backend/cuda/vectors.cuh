@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
 
 #include "backend/cuda/totals.cuh"
 
@@ -113,8 +114,9 @@ struct SumRows : RowSweep<Body, V> {
 class Vectors {
  public:
   template <class MakeBody>
-  static Kernel map(const KernelRequest& request, const TensorType& extent, MakeBody make_body) {
-    return with_lanes(extent, [&]<class T, int V>(Lanes<T, V> lanes) {
+  static Kernel map(const KernelRequest& request, const TensorType& extent, MakeBody make_body,
+                    Index run = 0) {
+    return with_lanes(extent, run, [&]<class T, int V>(Lanes<T, V> lanes) {
       using Functor = MapRows<std::invoke_result_t<MakeBody, Lanes<T, V>, const Buffers&>, V>;
       const Index rows = extent.shape.rows();
       const Index channels = extent.shape.channels();
@@ -126,33 +128,36 @@ class Vectors {
   }
 
   template <class MakeBody>
-  static Kernel sum(const KernelRequest& request, const TensorType& extent, MakeBody make_body) {
-    return with_lanes(extent, [&]<class T, int V>(Lanes<T, V> lanes) {
+  static Kernel sum(const KernelRequest& request, const TensorType& extent, MakeBody make_body,
+                    Index run = 0) {
+    return with_lanes(extent, run, [&]<class T, int V>(Lanes<T, V> lanes) {
       using Body = std::invoke_result_t<MakeBody, Lanes<T, V>, const Buffers&>;
       using Functor = SumRows<Body, V>;
       const Index rows = extent.shape.rows();
       const Index channels = extent.shape.channels();
       // A few rows are cheaper in narrow tiles of one block each than with a second launch.
-      const bool few_rows = rows <= KernelTraits::max_threads * Body::in_flight;
+      const bool few_rows =
+          rows <= KernelTraits::max_threads * Body::in_flight && channels <= 1024 * V;
       const Grid grid =
           cover<Functor>(request, rows, channels / V, Body::in_flight, few_rows ? 1 : 32);
       const int parts = static_cast<int>(grid.blocks.y);
-      const auto run = [=](const Buffers& buffers) {
+      const auto both_stages = [=](const Buffers& buffers) {
         const Body body = make_body(lanes, buffers);
         auto* partials = buffers.scratch<Totals>();
         launch(buffers, grid, Functor{{{}, body, rows, channels}, partials});
         if (parts > 1) finish_totals(buffers, partials, parts, channels, body.finish);
       };
-      return Kernel{run, parts > 1 ? parts * channels * sizeof(Totals) : 0};
+      return Kernel{both_stages, parts > 1 ? parts * channels * sizeof(Totals) : 0};
     });
   }
 
  private:
   template <class Make>
-  static Kernel with_lanes(const TensorType& extent, Make make) {
+  static Kernel with_lanes(const TensorType& extent, Index run, Make make) {
     return with_activation_type(extent.dtype, [&]<class T>(T) {
       constexpr int widest = 16 / sizeof(T);
-      return extent.shape.channels() % widest == 0 ? make(Lanes<T, widest>{}) : make(Lanes<T, 1>{});
+      return std::gcd(extent.shape.channels(), run) % widest == 0 ? make(Lanes<T, widest>{})
+                                                                  : make(Lanes<T, 1>{});
     });
   }
 

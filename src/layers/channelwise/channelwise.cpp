@@ -91,6 +91,18 @@ Value add(Value a, Value b) {
 
 Value relu(Value x) { return channelwise({{Activation::Kind::relu}}, "relu", {x}); }
 
+Value leaky_relu(Value x, float negative_slope) {
+  return channelwise({{Activation::Kind::leaky_relu, negative_slope}}, "leaky_relu", {x});
+}
+
+Value gelu(Value x) { return channelwise({{Activation::Kind::gelu}}, "gelu", {x}); }
+
+Value silu(Value x) { return channelwise({{Activation::Kind::silu}}, "silu", {x}); }
+
+Value sigmoid(Value x) { return channelwise({{Activation::Kind::sigmoid}}, "sigmoid", {x}); }
+
+Value tanh(Value x) { return channelwise({{Activation::Kind::tanh}}, "tanh", {x}); }
+
 Value add_bias(Value x, Value bias) { return channelwise({}, "bias", {.x = x, .bias = bias}); }
 
 }  // namespace wick

@@ -4,7 +4,7 @@
 
 namespace wick {
 
-template <class T, int V>
+template <class T, int V, bool Rare>
 struct ChainForwardBody : VectorBody {
   static constexpr int in_flight = 4;
   struct Row {
@@ -23,7 +23,7 @@ struct ChainForwardBody : VectorBody {
 
   WICK_INLINE void operator()(const Affine<V>& affine, const Row& got, Index row, Index c) const {
     Vec<V> z = preactivation<V>(affine, got.x.unpack(), got.before.unpack());
-    in.chain.activation.template apply<V>(z);
+    in.chain.activation.template apply<V, Rare>(z);
     if (in.after != nullptr) {
       const Vec<V> after = got.after.unpack();
       each<V>([&](int i) { z[i] += after[i]; });
@@ -33,7 +33,7 @@ struct ChainForwardBody : VectorBody {
 };
 
 /// One row of a backward pass.
-template <class T, int V>
+template <class T, int V, bool Rare>
 struct BackwardRow {
   Packed<T, V> x, before, dy;
 
@@ -45,7 +45,7 @@ struct BackwardRow {
   /// The activation's input is recomputed, which costs less than reading a saved copy.
   WICK_INLINE Vec<V> preactivation_grad(const Chain& chain, const Affine<V>& affine) const {
     Vec<V> grad = dy.unpack();
-    chain.activation.backward<V>(preactivation<V>(affine, x.unpack(), before.unpack()), grad);
+    chain.activation.backward<V, Rare>(preactivation<V>(affine, x.unpack(), before.unpack()), grad);
     return grad;
   }
 };
@@ -63,10 +63,10 @@ struct StoreParameterGradients {
   }
 };
 
-template <class T, int V>
+template <class T, int V, bool Rare>
 struct ChainSumsBody {
   static constexpr int in_flight = 4;
-  using Row = BackwardRow<T, V>;
+  using Row = BackwardRow<T, V, Rare>;
 
   ChainInputs<T> in;
   const T* dy;
@@ -97,10 +97,10 @@ struct ChainSumsBody {
   }
 };
 
-template <class T, int V>
+template <class T, int V, bool Rare>
 struct ChainGradientBody : VectorBody {
   static constexpr int in_flight = 3;
-  using Row = BackwardRow<T, V>;
+  using Row = BackwardRow<T, V, Rare>;
 
   ChainGradientInputs<T> in;
   T* dx;
@@ -129,21 +129,21 @@ inline TensorType chain_extent(const Types& inputs, const TensorType& output) {
                                            : TensorType{{elements / row, row}, output.dtype};
 }
 
-template <class Vectors>
-Kernel make_kernel(const Channelwise& op, const KernelRequest& request) {
+template <class Vectors, bool Rare>
+Kernel chain_kernel(const Channelwise& op, const KernelRequest& request) {
   const TensorType extent = chain_extent(request.inputs, request.outputs[0]);
   return Vectors::map(
       request, extent, [chain = op.chain, extent]<class T, int V>(Lanes<T, V>, const Buffers& b) {
-        return ChainForwardBody<T, V>{{}, {chain, b, extent.shape.channels()}, b.out<T>(0)};
+        return ChainForwardBody<T, V, Rare>{{}, {chain, b, extent.shape.channels()}, b.out<T>(0)};
       });
 }
 
-template <class Vectors>
-Kernel make_kernel(const ChainSums& op, const KernelRequest& request) {
+template <class Vectors, bool Rare>
+Kernel chain_kernel(const ChainSums& op, const KernelRequest& request) {
   const TensorType extent = request.inputs[gradient_slot::dy];
   return Vectors::sum(
       request, extent, [chain = op.chain, extent]<class T, int V>(Lanes<T, V>, const Buffers& b) {
-        return ChainSumsBody<T, V>{
+        return ChainSumsBody<T, V, Rare>{
             {chain, b, extent.shape.channels()},
             b.in<T>(gradient_slot::dy),
             b.out<T>(2),
@@ -151,13 +151,19 @@ Kernel make_kernel(const ChainSums& op, const KernelRequest& request) {
       });
 }
 
-template <class Vectors>
-Kernel make_kernel(const ChainGradient& op, const KernelRequest& request) {
+template <class Vectors, bool Rare>
+Kernel chain_kernel(const ChainGradient& op, const KernelRequest& request) {
   const TensorType extent = chain_extent(request.inputs, request.outputs[0]);
-  return Vectors::map(request, extent,
-                      [chain = op.chain, extent]<class T, int V>(Lanes<T, V>, const Buffers& b) {
-                        return ChainGradientBody<T, V>{{}, {chain, b, extent.shape}, b.out<T>(0)};
-                      });
+  return Vectors::map(
+      request, extent, [chain = op.chain, extent]<class T, int V>(Lanes<T, V>, const Buffers& b) {
+        return ChainGradientBody<T, V, Rare>{{}, {chain, b, extent.shape}, b.out<T>(0)};
+      });
+}
+
+template <class Vectors, class ChainOp>
+Kernel make_kernel(const ChainOp& op, const KernelRequest& request) {
+  return op.chain.activation.is_rare() ? chain_kernel<Vectors, true>(op, request)
+                                       : chain_kernel<Vectors, false>(op, request);
 }
 
 }  // namespace wick

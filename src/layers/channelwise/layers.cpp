@@ -52,8 +52,24 @@ Value add_all(const LayerContext& layer) {
 }  // namespace
 
 void register_channelwise(Registry& registry) {
+  const auto add_activation = [&](const char* type, const char* summary, Value (*function)(Value)) {
+    registry.layers.add({{type, summary}, [function](const LayerContext& layer) {
+                           return function(layer.input());
+                         }});
+  };
+  add_activation("relu", "max(x, 0).", relu);
+  add_activation("gelu", "x times the normal distribution's share below x.", gelu);
+  add_activation("silu", "x times sigmoid(x).", silu);
+  add_activation("sigmoid", "1 / (1 + exp(-x)).", sigmoid);
+  add_activation("tanh", "The hyperbolic tangent.", tanh);
   registry.layers.add(
-      {{"relu", "max(x, 0)."}, [](const LayerContext& layer) { return relu(layer.input()); }});
+      {{"leaky_relu",
+        "x where it is positive, and a fraction of it elsewhere.",
+        {Option{"negative_slope", Option::Kind::number, "The fraction."}.by_default(0.01)}},
+       [](const LayerContext& layer) {
+         return leaky_relu(layer.input(),
+                           static_cast<float>(layer.options.number("negative_slope")));
+       }});
   registry.layers.add({{"add", "The sum of its inputs, which have one shape."}, add_all, true});
   registry.fusions.emplace_back(extend_chain);
 }

@@ -43,8 +43,12 @@ Types Conv::infer(const Types& /*inputs*/) const {
 }
 
 Values Conv::gradient(const Backward& backward) const {
-  if (pass != Pass::forward) return Op::gradient(backward);
+  if (pass == Pass::weight_gradient) return Op::gradient(backward);
   const Value dy = backward.grads[0];
+  if (pass == Pass::data_gradient) {
+    return {emit(Conv(Pass::forward, geometry), {dy, backward.inputs[1]})[0],
+            emit(Conv(Pass::weight_gradient, geometry), {dy, backward.inputs[0]})[0], dy};
+  }
   // The critical path goes first, so that it is not queued behind the weight gradient.
   const Value dx = emit(Conv(Pass::data_gradient, geometry), {dy, backward.inputs[1], {}})[0];
   return {dx, emit(Conv(Pass::weight_gradient, geometry), {backward.inputs[0], dy})[0]};

@@ -2,6 +2,7 @@
 #include "layers/builtin.h"
 #include "layers/channelwise/channelwise.h"
 #include "layers/conv/conv.h"
+#include "layers/conv/transposed.h"
 
 namespace wick {
 namespace {
@@ -74,6 +75,7 @@ void register_conv(Registry& registry) {
              .by_default(1.0),
          Option{"bias", Kind::flag, "Learn a shift for each channel."}.by_default(true)}},
        build});
+  registry.layers.add(transposed_of(registry.layers.at("conv")));
   registry.fusions.emplace_back(moments_in_epilogue);
   registry.fusions.emplace_back(sum_in_epilogue);
 }

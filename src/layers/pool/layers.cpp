@@ -14,6 +14,13 @@ Value build_max_pool(const LayerContext& layer) {
                   options.pair("padding"), options.flag("ceil_mode"));
 }
 
+Value build_avg_pool(const LayerContext& layer) {
+  const Options& options = layer.options;
+  return avg_pool(
+      layer.input(), options.pair("kernel"), stride_of(options),
+      {options.pair("padding"), options.flag("ceil_mode"), options.flag("count_include_pad")});
+}
+
 Value build_stochastic_pool(const LayerContext& layer) {
   const Pair kernel = layer.options.pair("kernel");
   const Pair stride = stride_of(layer.options);
@@ -50,16 +57,25 @@ void register_pool(Registry& registry) {
       Option{"stride", Kind::pair, "The step between windows; the kernel's size if left out."}
           .at_least(1)
           .optional();
+  const Option padding =
+      Option{"padding", Kind::pair, "Cells added on each side."}.at_least(0).by_default(0.0);
+  const Option ceil_mode =
+      Option{"ceil_mode", Kind::flag, "Clip a last window that overhangs, instead of dropping it."}
+          .by_default(false);
   registry.layers.add({{"max_pool",
-                        "The largest value of each window.",
-                        {kernel, stride,
-                         Option{"padding", Kind::pair, "Cells added on each side, which never win."}
-                             .at_least(0)
-                             .by_default(0.0),
-                         Option{"ceil_mode", Kind::flag,
-                                "Clip a last window that overhangs, instead of dropping it."}
-                             .by_default(false)}},
+                        "The largest value of each window; padding never wins.",
+                        {kernel, stride, padding, ceil_mode}},
                        build_max_pool});
+  registry.layers.add(
+      {{"avg_pool",
+        "The mean of each window.",
+        {kernel, stride, padding, ceil_mode,
+         Option{"count_include_pad", Kind::flag, "Count the padding as zeros."}.by_default(true)}},
+       build_avg_pool});
+  registry.layers.add({{"global_avg_pool", "The mean of each channel, as a 1x1 image."},
+                       [](const LayerContext& layer) { return global_avg_pool(layer.input()); }});
+  registry.layers.add({{"global_max_pool", "The largest value of each channel, as a 1x1 image."},
+                       [](const LayerContext& layer) { return global_max_pool(layer.input()); }});
   registry.layers.add(
       {{"stochastic_pool",
         "Draws one value of each window in proportion to its size; evaluation gives the mean draw.",

@@ -52,6 +52,12 @@ Value max_pool(Value x, Pair kernel, Pair stride, Pair padding, bool ceil_mode) 
   return pool({Pooling::max, Window::over(x.type(), kernel, stride, padding, ceil_mode)}, x);
 }
 
+Value global_max_pool(Value x) {
+  const Window each_cell = clipped_windows(x, {1, 1}, {1, 1});
+  const Pair whole{each_cell.y.input, each_cell.x.input};
+  return max_pool(x, whole, whole);
+}
+
 Value stochastic_pool(Value x, Pair kernel, Pair stride, const RandomSource& random) {
   require_type("the clock", random.clock.type(), {{2}, DType::i64});
   return pool({Pooling::stochastic, clipped_windows(x, kernel, stride), random.stream}, x,

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "backend/builtin_op.h"
+#include "backend/vector.h"
+#include "core/philox.h"
+
+namespace wick {
+
+/// x, clock -> y. The gradient is the same op on dy: it repeats the draws, so no mask is stored.
+struct Dropout final : BuiltinOp<Dropout> {
+  Dropout(float probability, std::uint32_t random_stream) : p(probability), stream(random_stream) {}
+
+  std::string name() const override { return "dropout"; }
+  Types infer(const Types& inputs) const override { return {inputs[0]}; }
+  Values gradient(const Backward& backward) const override {
+    return emit(*this, {backward.grads[0], backward.inputs[1]});
+  }
+  Kernel cpu(const KernelRequest& request) const;
+  Kernel cuda(const KernelRequest& request) const;
+
+  float p;
+  std::uint32_t stream;
+};
+
+/// Buffers are padded, so any tensor can be walked in rows of this length with wide accesses.
+constexpr Index dropout_row = 64;
+
+template <class T, int V>
+struct DropoutBody : VectorBody {
+  static constexpr int in_flight = 2;
+
+  const T* x;
+  const Clock* clock;
+  T* y;
+  float p;
+  float gain;
+  std::uint32_t stream;
+
+  WICK_INLINE Clock constants(Index /*c*/) const { return *clock; }
+
+  WICK_INLINE Packed<T, V> fetch_row(Index row, Index c) const {
+    return fetch<V>(x + row * dropout_row + c);
+  }
+
+  WICK_INLINE void operator()(Clock now, const Packed<T, V>& got, Index row, Index c) const {
+    const Index at = row * dropout_row + c;
+    const Vec<V> draws = uniform_draws<V>(now, stream, at);
+    Vec<V> values = got.unpack();
+    each<V>([&](int i) { values[i] *= draws[i] > p ? gain : 0; });
+    store<V>(y + at, values);
+  }
+};
+
+template <class Vectors>
+Kernel make_kernel(const Dropout& op, const KernelRequest& request) {
+  const auto& [shape, dtype] = request.inputs[0];
+  return Vectors::map(request, {{ceil_div(shape.elements(), dropout_row), dropout_row}, dtype},
+                      [op]<class T, int V>(Lanes<T, V>, const Buffers& b) {
+                        return DropoutBody<T, V>{{},   b.in<T>(0),     b.in<Clock>(1), b.out<T>(0),
+                                                 op.p, 1 / (1 - op.p), op.stream};
+                      });
+}
+
+}  // namespace wick

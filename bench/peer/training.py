@@ -9,8 +9,15 @@ from torch import Tensor, nn
 
 from peer.layers import Settings
 
+
+def one_hot_mse(outputs: Tensor, labels: Tensor, reduction: str) -> Tensor:
+    targets = torch.zeros_like(outputs).scatter_(1, labels.unsqueeze(1), 1)
+    return F.mse_loss(outputs, targets, reduction=reduction)
+
+
 LOSSES: dict[str, Callable[..., Tensor]] = {
     "cross_entropy": F.cross_entropy,
+    "mse": one_hot_mse,
     "multi_margin": F.multi_margin_loss,
     "nll": F.nll_loss,
 }

@@ -12,12 +12,14 @@ target_link_libraries(wick_outputs PRIVATE wick::wick)
 set_target_properties(wick_outputs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 option(WICK_REQUIRE_PYTORCH "Fail the tests that need PyTorch where they would be skipped" OFF)
-foreach(network lenet stochastic diagonal quickstart)
+foreach(config configs/lenet configs/stochastic configs/diagonal configs/quickstart
+    tests/external/other_layers)
+  cmake_path(GET config FILENAME network)
   # The Python is chosen as the test runs.
   add_test(NAME pytorch.${network}
     COMMAND sh -c [[command -v "${WICK_PYTHON:=python3}" || exit 77; "$WICK_PYTHON" "$@"]] --
       ${CMAKE_CURRENT_SOURCE_DIR}/pytorch_parity.py ${PROJECT_BINARY_DIR} cpu
-      ${PROJECT_SOURCE_DIR}/configs/${network}.json)
+      ${PROJECT_SOURCE_DIR}/${config}.json)
   if(NOT WICK_REQUIRE_PYTORCH)
     set_tests_properties(pytorch.${network} PROPERTIES SKIP_RETURN_CODE 77)
   endif()

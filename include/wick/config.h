@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "wick/data_config.h"
 #include "wick/executable.h"
 #include "wick/registry.h"
 
@@ -22,23 +23,6 @@ struct LayerConfig : Configured<LayerDefinition> {
   std::vector<std::string> inputs;
   /// Where it stands in the config, for messages.
   std::string origin;
-};
-
-/// Sizes of 0 and empty lists are taken from the data.
-struct DataConfig {
-  std::string format;
-  std::filesystem::path path;
-  std::int64_t channels = 0;
-  std::int64_t height = 0;
-  std::int64_t width = 0;
-  std::int64_t classes = 0;
-  std::vector<std::string> class_names;
-  /// Of pixels scaled to 0..1, for each channel.
-  std::vector<double> mean;
-  std::vector<double> deviation;
-
-  bool has_shape() const { return channels > 0 && height > 0 && width > 0; }
-  Shape batch_shape(std::int64_t images) const { return {images, channels, height, width}; }
 };
 
 struct TrainConfig {
@@ -57,6 +41,7 @@ struct Config {
   /// The file that it came from, for messages.
   std::string source;
   DataConfig data;
+  AugmentConfig augment;
   /// In the order in which they run. The last gives the network's output.
   std::vector<LayerConfig> layers;
   Configured<LossDefinition> loss;

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
 #include <future>
 
 #include "io/idx.h"
@@ -49,37 +48,7 @@ DataSet read_data(const DataFiles& files) {
     return read_split(*files.test);
   });
   Split train = read_split(files.train);
-  return {std::move(train), test.get()};
-}
-
-PixelStatistics measure_pixels(const Split& split) {
-  const auto channels = static_cast<std::size_t>(split.shape.channels());
-  // Whole images are summed position by position, which vectorises for any number of channels.
-  const auto image = static_cast<std::size_t>(split.shape.elements() / split.size());
-  std::vector<std::uint64_t> sums(image);
-  std::vector<std::uint64_t> squares(image);
-  for (std::size_t first = 0; first < split.pixels.size(); first += image) {
-    const std::uint8_t* pixels = &split.pixels[first];
-#pragma omp simd
-    for (std::size_t i = 0; i < image; ++i) {
-      sums[i] += pixels[i];
-      squares[i] += static_cast<std::uint16_t>(pixels[i] * pixels[i]);
-    }
-  }
-  for (std::size_t i = channels; i < image; ++i) {
-    sums[i % channels] += sums[i];
-    squares[i % channels] += squares[i];
-  }
-  PixelStatistics statistics;
-  const auto count = static_cast<double>(split.shape.rows());
-  for (std::size_t channel = 0; channel < channels; ++channel) {
-    const double mean = static_cast<double>(sums[channel]) / count;
-    const double variance = static_cast<double>(squares[channel]) / count - mean * mean;
-    statistics.mean.push_back(mean / 255);
-    // A channel that never changes is only shifted.
-    statistics.deviation.push_back(variance > 1e-6 ? std::sqrt(variance) / 255 : 1);
-  }
-  return statistics;
+  return {std::move(train), {}, test.get()};
 }
 
 }  // namespace wick

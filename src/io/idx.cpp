@@ -145,11 +145,12 @@ Split read_idx_split(const SplitFiles& files) {
                             labels.describe_sizes(), sizes[0], files.images.filename().string()));
   }
   const std::vector<std::uint8_t> classes = labels.contents();
-  return {{sizes[0], sizes.size() == 4 ? sizes[3] : 1, sizes[1], sizes[2]},
-          images.contents(),
-          {classes.begin(), classes.end()},
-          files.images.string(),
-          files.labels.string()};
+  Split split({sizes[0], sizes.size() == 4 ? sizes[3] : 1, sizes[1], sizes[2]}, images.contents(),
+              {classes.begin(), classes.end()});
+  split.name = [file = files.images.string()](std::int64_t sample) {
+    return fmt::format("{}[{}]", file, sample);
+  };
+  return split;
 }
 
 }  // namespace wick

@@ -21,14 +21,28 @@ void spread_over_channels(std::vector<double>& values, const char* key, const Co
       config.source, key, values.size(), channels));
 }
 
-Split blank_image(const Config& config) {
+/// Without the data, a model is taken for a segmenter if its output is as large as its input.
+bool expects_masks(const Config& config, Parameters& parameters) {
+  const std::string& format = config.data.format;
+  if (format != "auto" && format != "csv" && format != "npy") return format == "masks";
+  Graph graph;
+  Trace trace(graph, parameters);
+  const Shape input = config.data.batch_shape(1);
+  const Value images = graph.bind(Tensor({input, parameters.compute_dtype()}));
+  const Shape output = emit_layers(config, trace, images, false).back().shape();
+  return output == input.with_image(output.channels(), input[2], input[3]);
+}
+
+Split blank_image(const Config& config, Parameters& parameters) {
   const DataConfig& data = config.data;
   if (data.height * data.width > largest_image / data.channels) {
     throw InputError(fmt::format("{}: data: images of {}x{}x{} are above the limit of 2^30 values",
                                  config.source, data.channels, data.height, data.width));
   }
-  const Shape shape = data.batch_shape(1);
-  return {shape, std::vector<std::uint8_t>(static_cast<std::size_t>(shape.elements())), {0}};
+  const Shape shape = stored_shape(config, 1);
+  std::vector<std::uint8_t> pixels(static_cast<std::size_t>(shape.elements()));
+  if (!expects_masks(config, parameters)) return {shape, std::move(pixels), {0}};
+  return {shape, std::move(pixels), {}, std::vector<std::uint16_t>(shape.rows())};
 }
 
 }  // namespace
@@ -38,7 +52,8 @@ CheckReport dry_run(Config config) {
   spread_over_channels(config.data.deviation, "std", config);
   const DType precision = config.train.precision == "bf16" ? DType::bf16 : DType::f32;
   Parameters parameters(Device::cpu(), precision, 0);
-  const TrainingStep step(config, parameters, upload(blank_image(config), config.data, {}),
+  const TrainingStep step(config, parameters,
+                          upload(blank_image(config, parameters), config.data, {}),
                           {.batch_size = config.train.batch_size}, 1);
   config.data.classes = step.layers().back().output.channels();
 
@@ -84,7 +99,7 @@ void require_fit(const Split& split, const Config& config) {
     const auto [samples, channels, height, width] = split.shape.nchw();
     throw InputError(
         fmt::format("{}: the images are {}x{}x{} (channels, height, width), but {} is for {}x{}x{}",
-                    split.image_source, channels, height, width, config.source, expected.channels,
+                    split.name(0), channels, height, width, config.source, expected.channels,
                     expected.height, expected.width));
   }
   const auto bad =
@@ -92,15 +107,33 @@ void require_fit(const Split& split, const Config& config) {
         return label >= expected.classes && label != ignored;
       });
   if (bad == split.labels.end()) return;
-  throw InputError(
-      fmt::format("{}: sample {} has the label {}, but labels must be 0 to {}: {} has {} classes",
-                  split.label_source, bad - split.labels.begin(), *bad, expected.classes - 1,
-                  config.source, expected.classes));
+  throw InputError(fmt::format("{} has the label {}, but labels must be 0 to {}: {} has {} classes",
+                               split.name(bad - split.labels.begin()), *bad, expected.classes - 1,
+                               config.source, expected.classes));
 }
 
 BatchOrder training_order(const Config& config, std::int64_t samples) {
   const std::int64_t batch_size = std::min(config.train.batch_size, samples);
   return {.batch_size = batch_size, .steps_per_epoch = samples / batch_size, .shuffled = true};
+}
+
+Shape stored_shape(const Config& config, std::int64_t count) {
+  const DataConfig& data = config.data;
+  if (const auto [height, width] = data.stored_size; height > 0) {
+    return {count, data.channels, height, width};
+  }
+  // A crop without padding needs room to move: 256 for 224.
+  const bool needs_margin = config.augment.resized_crop || config.augment.crop == 0;
+  const auto side = [&](Index shown) {
+    return needs_margin ? ceil_div<Index>(shown * 8, 7) : shown;
+  };
+  return {count, data.channels, side(data.height), side(data.width)};
+}
+
+Augmentation augmentation_of(const Config& config) {
+  Augmentation augmentation{config.augment, config.data.size()};
+  if (config.loss.options.has("ignore_index")) augmentation.ignored_label = ignored_label(config);
+  return augmentation;
 }
 
 DeviceSplit upload(const Split& split, const DataConfig& data, Device device) {

@@ -21,6 +21,10 @@ void require_fit(const Split& split, const Config& config);
 /// Shuffled, without the last partial batch. The batch shrinks for a set smaller than one.
 BatchOrder training_order(const Config& config, std::int64_t samples);
 
+/// `count` training images, as they are stored for the config's augmentation.
+Shape stored_shape(const Config& config, std::int64_t count);
+Augmentation augmentation_of(const Config& config);
+
 DeviceSplit upload(const Split& split, const DataConfig& data, Device device);
 
 }  // namespace wick

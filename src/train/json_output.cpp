@@ -3,6 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "train/config/data_section.h"
 #include "wick/measure.h"
 #include "wick/reference.h"
 #include "wick/train.h"
@@ -42,19 +43,6 @@ Object choice(const Definition& definition, const Options& options,
   return front;
 }
 
-Object object_of(const DataConfig& data) {
-  std::error_code failure;
-  const auto path = weakly_canonical(absolute(data.path, failure), failure);
-  Object object{{"format", data.format}, {"path", (failure ? data.path : path).string()}};
-  if (data.height > 0) object["size"] = {data.height, data.width};
-  if (data.channels > 0) object["channels"] = data.channels;
-  if (data.classes > 0) object["classes"] = data.classes;
-  if (!data.class_names.empty()) object["class_names"] = data.class_names;
-  if (!data.mean.empty()) object["mean"] = data.mean;
-  if (!data.deviation.empty()) object["std"] = data.deviation;
-  return object;
-}
-
 Object object_of(const Config& config) {
   Object model = Object::array();
   for (const LayerConfig& layer : config.layers) {
@@ -62,7 +50,8 @@ Object object_of(const Config& config) {
                            {{"type", ""}, {"name", layer.name}, {"inputs", layer.inputs}}));
   }
   const TrainConfig& train = config.train;
-  return {{"data", object_of(config.data)},
+  return {{"data", wick::object_of(config.data)},
+          {"augment", wick::object_of(config.augment)},
           {"model", model},
           {"loss", choice(config.loss.definition, config.loss.options)},
           {"optimizer", choice(config.optimizer.definition, config.optimizer.options)},

@@ -13,22 +13,24 @@ namespace {
 constexpr std::size_t timed_runs = 7;
 
 /// Enough images that a batch does not come from the cache.
-Split random_split(const Config& config) {
+Split random_split(const Config& config, bool has_masks) {
   constexpr std::int64_t bytes = 64 << 20;
   constexpr std::int64_t most_images = 1 << 20;
-  const std::int64_t images = std::min(most_images, bytes / config.data.batch_shape(1).elements());
-  Split split{config.data.batch_shape(std::max(config.train.batch_size, images)), {}, {}};
-  split.pixels.resize(static_cast<std::size_t>(split.shape.elements()));
-  split.labels.resize(static_cast<std::size_t>(split.size()));
+  const std::int64_t images = std::min(most_images, bytes / stored_shape(config, 1).elements());
+  const Shape shape = stored_shape(config, std::max(config.train.batch_size, images));
+  std::vector<std::uint8_t> pixels(static_cast<std::size_t>(shape.elements()));
   std::mt19937_64 random(config.train.seed);
   std::uint64_t bits = 0;
-  for (std::size_t i = 0; i < split.pixels.size(); ++i) {
+  for (std::size_t i = 0; i < pixels.size(); ++i) {
     bits = i % 8 == 0 ? random() : bits >> 8;
-    split.pixels[i] = static_cast<std::uint8_t>(bits);
+    pixels[i] = static_cast<std::uint8_t>(bits);
   }
+  std::vector<std::int32_t> labels(has_masks ? 0 : shape[0]);
+  std::vector<std::uint16_t> masks(has_masks ? shape.rows() : 0);
   const auto classes = static_cast<std::uint64_t>(config.data.classes);
-  for (std::int32_t& label : split.labels) label = static_cast<std::int32_t>(random() % classes);
-  return split;
+  for (std::int32_t& label : labels) label = static_cast<std::int32_t>(random() % classes);
+  for (std::uint16_t& label : masks) label = static_cast<std::uint16_t>(random() % classes);
+  return {shape, std::move(pixels), std::move(labels), std::move(masks)};
 }
 
 double seconds_per_step(Executable& executable, Device device, std::int64_t steps) {
@@ -65,12 +67,14 @@ double Ceilings::floor_seconds(const KernelProfile& kernel) const {
 }
 
 BenchReport bench(const Config& given, const BenchOptions& options) {
-  const Config config = check(given, !given.data.has_shape()).config;
+  const CheckReport checked = check(given, !given.data.has_shape());
+  const Config& config = checked.config;
+  const bool has_masks = checked.layers.back().output.rank() == 4;
   const Device device = start_device(options.device);
   const DType precision =
       within(config, "train", [&] { return precision_on(device, config.train.precision); });
   Parameters parameters(device, precision, config.train.seed);
-  const DeviceSplit data = upload(random_split(config), config.data, device);
+  const DeviceSplit data = upload(random_split(config, has_masks), config.data, device);
   constexpr std::int64_t schedule_steps = 20'000;
   const TrainingStep step(config, parameters, data, training_order(config, data.size()),
                           schedule_steps);
@@ -103,7 +107,11 @@ BenchReport bench(const Config& given, const BenchOptions& options) {
   for (KernelProfile& kernel : report.kernels) {
     // Of the whole data set that is its input, it reads one batch.
     const auto values = static_cast<std::size_t>(report.input.elements());
-    if (kernel.op == "gather") kernel.bytes = values * (1 + size_of(precision));
+    const auto pixels = static_cast<std::size_t>(report.input.rows());
+    if (kernel.op == "gather" || kernel.op == "augment")
+      kernel.bytes = values * (1 + size_of(precision));
+    if (kernel.op == "gather_masks")
+      kernel.bytes = pixels * (sizeof(std::uint16_t) + sizeof(std::int32_t));
   }
   return report;
 }

@@ -24,12 +24,21 @@ Scored emit_loss(const Config& config, const Values& layers, Value labels) {
   const Value output = layers.back();
   const std::int64_t classes = config.data.classes;
   const Shape& shape = output.shape();
-  if (shape.rank() != 2 || (classes > 0 && shape[1] != classes)) {
+  const std::string wanted = classes > 0 ? std::to_string(classes) : "C";
+  const bool has_classes = classes == 0 || shape.channels() == classes;
+  if (const Shape& masks = labels.shape(); masks.rank() == 4) {
+    if (!has_classes || shape != masks.with_image(shape.channels(), masks[2], masks[3])) {
+      throw InputError(fmt::format(
+          "{}: {}: the model's output is {}, but for masks it must be {}x{}x{}x{}, a score for "
+          "each class at each pixel",
+          config.source, config.layers.back().origin, shape.str(), masks[0], wanted, masks[2],
+          masks[3]));
+    }
+  } else if (shape.rank() != 2 || !has_classes) {
     throw InputError(fmt::format(
         "{}: {}: the model's output is {}, but must be {}x{}, a score for each class; end it with "
         "flatten and a linear layer of that many features",
-        config.source, config.layers.back().origin, shape.str(), shape[0],
-        classes > 0 ? std::to_string(classes) : "C"));
+        config.source, config.layers.back().origin, shape.str(), shape[0], wanted));
   }
   const Options& options = config.loss.options;
   Scored scored{.scores = output,

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "train/fit.h"
 #include "wick/autograd.h"
 
 namespace wick {
@@ -30,9 +31,15 @@ TrainingStep::TrainingStep(const Config& config, Parameters& parameters, const D
       tally_(Tally::for_training(parameters.device())),
       updater_(config.optimizer, config.schedule, steps, parameters.device()) {
   Trace trace(graph_, parameters);
-  const Batch batch = data.gather(trace.clock, order, parameters.compute_dtype());
+  const Batch batch = within(config, "augment", [&] {
+    return data.gather(trace.clock, order, parameters.compute_dtype(), augmentation_of(config));
+  });
   const Values outputs = emit_layers(config, trace, batch.images, true);
-  const Scored scored = emit_loss(config, outputs, batch.labels);
+  Scored scored = emit_loss(config, outputs, batch.labels);
+  if (batch.share) {
+    const Loss other = emit_loss(config, outputs, batch.other_labels).loss;
+    scored.loss.value = batch.blend(scored.loss.value, other.value);
+  }
   layers_ = summarize(config, outputs, trace);
   if (trace.trainables.empty()) throw InputError(config.source + ": model: no layer has weights");
 

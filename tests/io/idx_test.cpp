@@ -26,7 +26,7 @@ TEST(Idx, ReadsEverySpellingOfTheFileNames) {
       folder.write("train-labels" + dash + "idx1-ubyte" + suffix, labels);
       const DataSet data = read_data(find_data(folder.path()));
       EXPECT_EQ(data.train.shape, (Shape{2, 1, 1, 3}));
-      EXPECT_THAT(data.train.pixels, ElementsAre('a', 'b', 'c', 'd', 'e', 'f'));
+      EXPECT_THAT(data.train.store->pixels, ElementsAre('a', 'b', 'c', 'd', 'e', 'f'));
       EXPECT_THAT(data.train.labels, ElementsAre(1, 7));
       EXPECT_FALSE(data.test);
     }

@@ -71,11 +71,10 @@ TEST_P(BatchStage, GathersAndNormalisesTheSamplesOfEachStep) {
                              Shape{11, 37, 4, 2}, Shape{11, 2, 41, 31}}) {
     const Index size = shape.elements() / shape[0];
     const Index channels = shape.channels();
-    Split split{shape, {}, std::vector<std::int32_t>(11)};
-    std::iota(split.labels.begin(), split.labels.end(), 0);
-    for (const float value : random_floats(shape.elements(), 1, 0, 255)) {
-      split.pixels.push_back(static_cast<std::uint8_t>(value));
-    }
+    std::vector<std::int32_t> labels(11);
+    std::iota(labels.begin(), labels.end(), 0);
+    const Floats noise = random_floats(shape.elements(), 1, 0, 255);
+    const Split split(shape, {noise.begin(), noise.end()}, labels);
     PixelStatistics statistics;
     for (Index c = 0; c < channels; ++c) {
       statistics.mean.push_back(0.1 * static_cast<double>(c));
@@ -96,7 +95,7 @@ TEST_P(BatchStage, GathersAndNormalisesTheSamplesOfEachStep) {
       for (const Index sample : std::span(order).subspan(3, 3)) {
         for (Index c = 0; c < channels; ++c) {
           for (Index at = c; at < size; at += channels) {
-            const double pixel = split.pixels[sample * size + at] / 255.0;
+            const double pixel = split.store->pixels[sample * size + at] / 255.0;
             images.push_back(
                 static_cast<float>((pixel - statistics.mean[c]) / statistics.deviation[c]));
           }

@@ -85,7 +85,7 @@ TEST_P(Training, EvaluationCountsEverySampleOnce) {
   const Split test = read_split(find_evaluation_split(folder / "data"));
   const DataConfig& data = result.model.config().data;
   Floats pixels;
-  for (const int pixel : test.pixels) {
+  for (const int pixel : test.store->pixels) {
     pixels.push_back(static_cast<float>((pixel / 255.0 - data.mean[0]) / data.deviation[0]));
   }
   const Floats outputs = result.model.run(Tensor::from(pixels, {test.shape, DType::f32})).values();
@@ -159,9 +159,8 @@ TEST(TrainingData, MustFitTheConfig) {
       train(folder.task(overrides), {.device = "cpu", .out = folder / "run"});
     };
   };
-  EXPECT_THAT(
-      attempt({"model.fc.features=3"}),
-      refuses("train-labels-idx1-ubyte: sample 3 has the label 3, but labels must be 0 to 2"));
+  EXPECT_THAT(attempt({"model.fc.features=3"}),
+              refuses("idx3-ubyte[3] has the label 3, but labels must be 0 to 2"));
   EXPECT_THAT(attempt({"data.size=[8,10]"}), refuses("the images are 1x8x8"));
   EXPECT_THAT(attempt({"data.channels=3"}), refuses("is for 3x8x8"));
   EXPECT_THAT(attempt({"train.precision=bf16"}), refuses("cpu cannot compute in \"bf16\""));

@@ -1,56 +1,51 @@
-#include "backend/cpu/parallel.h"
+#include "train/batch/batch.h"
+
+#include "train/batch/augment/augment.h"
 #include "train/batch/gather.h"
 
 namespace wick {
 
-Types Gather::infer(const Types& inputs) const {
-  const auto [samples, channels, height, width] = inputs[pixels].shape.nchw();
+DeviceSplit::DeviceSplit(const Split& split, const PixelStatistics& normalization, Device device)
+    : size_(split.size()), pixels_({split.shape, DType::u8}, device) {
+  const auto [samples, channels, height, width] = split.shape.nchw();
   constexpr Index limit = Index{1} << 30;
   require(samples <= limit && channels * height * width <= limit && channels < 1 << 16, "the data",
-          inputs[pixels], "at most 2^30 images of 2^30 bytes and 65535 channels");
-  return {{{order.batch_size, channels, height, width}, dtype}, {{order.batch_size}, DType::i32}};
-}
-
-Kernel Gather::cpu(const KernelRequest& request) const {
-  require_dtype(dtype, {DType::f32});
-  const Shape& all = request.inputs[pixels].shape;
-  return {[sampler = Sampler(order, all[0]), batch = order.batch_size, channels = all.channels(),
-           size = all.elements() / all[0]](const Buffers& b) {
-    cpu::parallel_for(batch, size, [&](Index begin, Index end) {
-      for (Index slot = begin; slot < end; ++slot) {
-        const Index sample = sampler(*b.in<Clock>(clock), slot);
-        const std::uint8_t* source = b.in<std::uint8_t>(pixels) + sample * size;
-        float* target = b.out<float>(0) + slot * size;
-        for (Index channel = 0; channel < channels; ++channel) {
-          const PixelAffine normalize = b.in<PixelAffine>(affine)[channel];
-          for (Index at = channel; at < size; at += channels) target[at] = normalize(source[at]);
-        }
-        b.out<std::int32_t>(1)[slot] = b.in<std::int32_t>(labels)[sample];
-      }
-    });
-  }};
-}
-
-DeviceSplit::DeviceSplit(const Split& split, const PixelStatistics& normalization, Device device)
-    : pixels_({split.shape, DType::u8}, device), labels_({{split.size()}, DType::i32}, device) {
-  pixels_.write(std::as_bytes(std::span(split.pixels)));
-  labels_.write(std::as_bytes(std::span(split.labels)));
+          pixels_.type(), "at most 2^30 images of 2^30 bytes and 65535 channels");
+  pixels_.write(std::as_bytes(std::span(split.store->pixels)));
+  if (split.has_masks) {
+    masks_ = Tensor({{samples, 2, height, width}, DType::u8}, device);
+    masks_.write(std::as_bytes(std::span(split.store->masks)));
+  } else {
+    labels_ = Tensor({{samples}, DType::i32}, device);
+    labels_.write(std::as_bytes(std::span(split.labels)));
+  }
   std::vector<double> affine;
-  for (std::size_t c = 0; c < static_cast<std::size_t>(split.shape.channels()); ++c) {
+  for (std::size_t c = 0; c < static_cast<std::size_t>(channels); ++c) {
     const double mean = normalization.mean.empty() ? 0 : normalization.mean.at(c);
     const double deviation = normalization.deviation.empty() ? 1 : normalization.deviation.at(c);
     affine.insert(affine.end(), {1 / (255 * deviation), -mean / deviation});
+    grey_ += static_cast<float>(255 * mean / static_cast<double>(channels));
   }
-  affine_ = Tensor::from(affine, {{split.shape.channels(), 2}, DType::f32}, device);
+  affine_ = Tensor::from(affine, {{channels, 2}, DType::f32}, device);
 }
 
-Batch DeviceSplit::gather(Value clock, const BatchOrder& order, DType dtype) const {
+Batch DeviceSplit::gather(Value clock, const BatchOrder& order, DType dtype,
+                          const Augmentation& augmentation) const {
   Graph& graph = clock.graph();
+  const auto bind = [&](const Tensor& tensor) { return tensor ? graph.bind(tensor) : Value{}; };
+  const BoundSplit split{bind(pixels_), bind(labels_), bind(masks_), bind(affine_), grey_};
+  const Sampler sampler(order, size_);
   graph.set_scope("batch");
-  const Values batch = emit(Gather(order, dtype),
-                            {clock, graph.bind(pixels_), graph.bind(labels_), graph.bind(affine_)});
+  Batch batch;
+  if (masks_ || augmentation.settings != AugmentConfig{}) {
+    batch = augment(clock, split, sampler, augmentation, dtype);
+  } else {
+    const Values plain =
+        emit(Gather(sampler, dtype), {clock, split.pixels, split.labels, split.affine});
+    batch = {plain[0], plain[1]};
+  }
   graph.set_scope({});
-  return {batch[0], batch[1]};
+  return batch;
 }
 
 }  // namespace wick

@@ -3,22 +3,30 @@
 // The first stage of a step: from a split on the device to a batch that a network can read.
 
 #include "io/data_set.h"
-#include "wick/graph.h"
+#include "train/batch/sampler.h"
+#include "wick/data_config.h"
+#include "wick/executable.h"
 
 namespace wick {
 
-/// Which samples each step takes. An epoch is `steps_per_epoch` batches from `first` onwards.
-struct BatchOrder {
-  std::int64_t batch_size = 1;
-  std::int64_t steps_per_epoch = 1;
-  std::int64_t first = 0;
-  /// In another order each epoch, which depends only on the clock's seed.
-  bool shuffled = false;
-};
-
 struct Batch {
   Value images;
+  /// (N), or (N,1,H,W) from masks.
   Value labels;
+  /// With mixup: the labels of the images that were mixed in, and the share that they left.
+  Value other_labels = {};
+  Value share = {};
+
+  /// The loss of a mixed batch, from those against `labels` and `other_labels`.
+  Value blend(Value loss, Value other_loss) const;
+};
+
+struct Augmentation {
+  AugmentConfig settings = {};
+  /// That of the batch's images, if it is not that of the split's.
+  ImageSize size = {};
+  /// What masks are padded with.
+  std::optional<std::int32_t> ignored_label = {};
 };
 
 /// A whole split, held on a device as bytes.
@@ -27,14 +35,18 @@ class DeviceSplit {
   /// Without `normalization`, pixels are only scaled to 0..1.
   DeviceSplit(const Split& split, const PixelStatistics& normalization, Device device);
 
-  /// Appends the op that forms the batch of the clock's step.
-  Batch gather(Value clock, const BatchOrder& order, DType dtype) const;
-  std::int64_t size() const { return pixels_.shape()[0]; }
+  /// Appends the ops that form the batch of the clock's step.
+  Batch gather(Value clock, const BatchOrder& order, DType dtype,
+               const Augmentation& augmentation = {}) const;
+  std::int64_t size() const { return size_; }
 
  private:
+  std::int64_t size_;
   Tensor pixels_;
   Tensor labels_;
+  Tensor masks_;
   Tensor affine_;
+  float grey_ = 0;
 };
 
 }  // namespace wick

@@ -39,7 +39,7 @@ struct GatherKernel : cuda::KernelTraits {
 
     const Index sample = sampler(now, blockIdx.x);
     const std::int32_t label = labels[sample];
-    const std::uint8_t* source = pixels + sample * image_size;
+    const std::uint8_t* source = pixels + sampler.place(now, blockIdx.x, sample) * image_size;
     T* target = batch_images + Index{blockIdx.x} * image_size;
     using Bytes = std::conditional_t<V == 8, std::uint64_t, std::uint8_t>;
     for (unsigned at = first; at < image_size; at += in_flight * stride) {
@@ -50,8 +50,10 @@ struct GatherKernel : cuda::KernelTraits {
       });
       each<in_flight>([&](int k) {
         Vec<V> values;
-        each<V>(
-            [&](int i) { values[i] = normalize[i](static_cast<int>(fetched[k] >> 8 * i & 0xFF)); });
+        each<V>([&](int i) {
+          values[i] =
+              normalize[i](static_cast<float>(static_cast<int>(fetched[k] >> 8 * i & 0xFF)));
+        });
         if (at + k * stride < image_size) store<V>(target + at + k * stride, values);
       });
     }
@@ -60,15 +62,16 @@ struct GatherKernel : cuda::KernelTraits {
 };
 
 template <class T, int V>
-Kernel make_kernel(const BatchOrder& order, const Shape& all) {
+Kernel make_kernel(const Sampler& sampler, const Shape& all) {
   const Index size = all.elements() / all[0];
   const Index channels = all.channels();
   // Two trips for each thread pay for the shuffle, and still leave large images many blocks.
   const Index wanted = std::min<Index>(ceil_div<Index>(size, threads * V * in_flight * 2), 1024);
   const Index blocks = round_up(wanted, channels / std::gcd<Index>(channels, threads * V));
   const cuda::Grid grid{
-      dim3(static_cast<unsigned>(order.batch_size), static_cast<unsigned>(blocks)), dim3(threads)};
-  return {[=, sampler = Sampler(order, all[0])](const Buffers& b) {
+      dim3(static_cast<unsigned>(sampler.batch_size()), static_cast<unsigned>(blocks)),
+      dim3(threads)};
+  return {[=](const Buffers& b) {
     cuda::launch(b, grid,
                  GatherKernel<T, V>{{},
                                     sampler,
@@ -89,7 +92,7 @@ Kernel Gather::cuda(const KernelRequest& request) const {
   const Shape& all = request.inputs[pixels].shape;
   const bool is_aligned = all.elements() / all[0] % 8 == 0;
   return cuda::with_activation_type(dtype, [&]<class T>(T) {
-    return is_aligned ? make_kernel<T, 8>(order, all) : make_kernel<T, 1>(order, all);
+    return is_aligned ? make_kernel<T, 8>(sampler, all) : make_kernel<T, 1>(sampler, all);
   });
 }
 

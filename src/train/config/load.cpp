@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "io/file.h"
-#include "train/config/reader.h"
+#include "train/config/data_section.h"
 
 namespace wick {
 namespace {
@@ -10,17 +10,6 @@ namespace fs = std::filesystem;
 using Kind = Option::Kind;
 
 constexpr std::size_t largest_config = 16 << 20;
-
-std::vector<Option> data_options() {
-  return {
-      Option{"format", Kind::text, "How the files are laid out."}.one_of({"idx"}).by_default("idx"),
-      Option{"path", Kind::text, "The data set's folder."},
-      Option{"size", Kind::pair, "The images' height and width."}.at_least(1).optional(),
-      Option{"channels", Kind::integer, "The images' channels."}.at_least(1).optional(),
-      Option{"classes", Kind::integer, "The number of classes."}.at_least(1).optional(),
-      Option{"mean", Kind::numbers, "Subtracted from pixels scaled to 0..1."}.optional(),
-      Option{"std", Kind::numbers, "What they are then divided by."}.at_least(1e-6).optional()};
-}
 
 std::vector<Option> train_options() {
   constexpr double largest_seed = (1LL << 53) - 1;
@@ -39,7 +28,8 @@ std::vector<Option> train_options() {
 }
 
 Json default_sections() {
-  return {{"loss", {{"type", "cross_entropy"}}},
+  return {{"augment", Json::object()},
+          {"loss", {{"type", "cross_entropy"}}},
           {"optimizer",
            {{"type", "sgd"},
             {"lr", 0.05},
@@ -48,28 +38,6 @@ Json default_sections() {
             {"weight_decay", 5e-4}}},
           {"schedule", {{"type", "linear"}, {"warmup", 0.1}}},
           {"train", Json::object()}};
-}
-
-DataConfig read_data_section(const Json& section, const Place& place) {
-  const Options options = place.options(section, "data", data_options(), {"class_names"});
-  place.require(!options.text("path").empty(), "\"path\" of data", "", "a folder");
-  DataConfig data{.format = options.text("format"),
-                  .path = fs::path(options.text("path")),
-                  .class_names = place.names(section, "class_names")};
-  if (options.has("size")) {
-    data.height = options.pair("size")[0];
-    data.width = options.pair("size")[1];
-  }
-  if (options.has("channels")) data.channels = options.integer("channels");
-  if (options.has("mean")) data.mean = options.numbers("mean");
-  if (options.has("std")) data.deviation = options.numbers("std");
-  const auto named = std::ssize(data.class_names);
-  data.classes = options.has("classes") ? options.integer("classes") : named;
-  if (named > 0 && named != data.classes) {
-    place.fail("\"class_names\" has " + std::to_string(named) + " names, but \"classes\" is " +
-               std::to_string(data.classes));
-  }
-  return data;
 }
 
 TrainConfig read_train_section(const Json& section, const Place& place) {
@@ -95,6 +63,7 @@ Configured<Entry> read_choice(const Json& section, const Catalog<Entry>& catalog
 void reject_misplaced(const Json& document, const std::string& source, const Registry& registry) {
   std::map<std::string, std::string> homes;
   for (const Option& option : data_options()) homes[option.name] = "data";
+  for (const Option& option : augment_options()) homes[option.name] = "augment";
   for (const Option& option : train_options()) homes[option.name] = "train";
   for (const auto& optimizer : registry.optimizers.all()) {
     for (const Option& option : optimizer.options) homes.emplace(option.name, "optimizer");
@@ -102,7 +71,7 @@ void reject_misplaced(const Json& document, const std::string& source, const Reg
   for (const auto& schedule : registry.schedules.all()) {
     for (const Option& option : schedule.options) homes.emplace(option.name, "schedule");
   }
-  for (const std::string section : {"", "data", "train"}) {
+  for (const std::string section : {"", "data", "augment", "train"}) {
     const auto found = document.find(section);
     const Json& object = section.empty() || found == document.end() ? document : *found;
     for (const auto& [key, home] : homes) {
@@ -133,13 +102,15 @@ Config parse_config(std::string_view text, const fs::path& source,
   for (const std::string& assignment : overrides) apply_override(document, assignment);
 
   reject_misplaced(document, name, registry);
-  top.require_keys(document, "the config",
-                   {"data", "blocks", "model", "loss", "optimizer", "schedule", "train"});
+  top.require_keys(
+      document, "the config",
+      {"data", "augment", "blocks", "model", "loss", "optimizer", "schedule", "train"});
   for (const char* key : {"data", "model"}) {
     if (!document.contains(key)) top.fail("the config needs " + excerpt(key));
   }
   return {.source = name,
           .data = read_data_section(document["data"], {name, "data"}),
+          .augment = read_augment_section(document["augment"], {name, "augment"}),
           .layers = expand_model(document, name, registry),
           .loss = read_choice(document["loss"], registry.losses, {name, "loss"}),
           .optimizer = read_choice(document["optimizer"], registry.optimizers, {name, "optimizer"}),

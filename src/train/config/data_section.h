@@ -1,0 +1,17 @@
+#pragma once
+
+#include "train/config/reader.h"
+
+namespace wick {
+
+std::vector<Option> data_options();
+std::vector<Option> augment_options();
+
+DataConfig read_data_section(const Json& section, const Place& place);
+AugmentConfig read_augment_section(const Json& section, const Place& place);
+
+/// Sections that read back as the same, from any folder.
+nlohmann::ordered_json object_of(const DataConfig& data);
+nlohmann::ordered_json object_of(const AugmentConfig& augment);
+
+}  // namespace wick

@@ -5,6 +5,6 @@
 namespace wick {
 
 void register_schedules(Registry& registry);
-void register_sgd(Registry& registry);
+void register_optimizers(Registry& registry);
 
 }  // namespace wick

@@ -42,11 +42,12 @@ class Lists {
       const auto body = make_body(buffers);
       const float verdict = std::reduce(buffers.in<float>(0), buffers.in<float>(0) + parts);
       if (!std::isfinite(verdict)) return body.skipped();
+      const auto prepared = body.prepare(verdict);
       parallel_for(std::ssize(chunks), chunk_elements, [&](Index begin, Index end) {
         for (Index i = begin; i < end; ++i) {
           const auto chunk = chunks[i];
           for (int at = 0; at < chunk.count; at += list_width) {
-            body(chunk.entry, chunk.first + at, verdict);
+            body(chunk.entry, chunk.first + at, prepared);
           }
         }
       });

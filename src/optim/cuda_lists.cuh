@@ -73,8 +73,9 @@ struct CommitList : ListKernel<Body> {
     for (int i = threadIdx.x; i < part_count; i += blockDim.x) verdict += parts[i];
     verdict = this->block_sum(verdict);
     if (isfinite(verdict)) {
+      const auto prepared = this->body.prepare(verdict);
       this->each_vector(first, [&](const auto& entry, Index at, int /*valid*/) {
-        this->body(entry, at, verdict);
+        this->body(entry, at, prepared);
       });
     } else if (threadIdx.x == 0 && blockIdx.x == 0) {
       this->body.skipped();

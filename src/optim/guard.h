@@ -1,49 +1,66 @@
 #pragma once
 
+#include <limits>
+
 #include "backend/builtin_op.h"
 #include "core/philox.h"
 #include "optim/tensor_list.h"
-#include "wick/layer.h"
 
 namespace wick {
 
-/// clock, rate table, loss, gradients... -> the verdict, and this step's rate. It advances the
-/// clock. The verdict's elements add up to the squared norm of the gradients, or to something not
-/// finite if the loss or any gradient is not.
+/// Of a verdict on inputs `first`, `first + stride` and so on.
+TensorType verdict_type(const Types& inputs, std::size_t first, std::size_t stride);
+
+/// clock, the schedule's table, loss, gradients... -> the verdict, and this step's entry of the
+/// table. It advances the clock. The verdict's elements add up to the squared norm of the
+/// gradients, or to something not finite if the loss or any gradient is not.
 struct Inspect final : BuiltinOp<Inspect> {
   enum Input : std::uint8_t { clock, rates, loss };
 
   std::string name() const override { return "inspect_gradients"; }
-  Types infer(const Types& inputs) const override;
+  Types infer(const Types& inputs) const override {
+    return {verdict_type(inputs, loss, 1), {{}, DType::f32}};
+  }
   bool writes(std::size_t input) const override { return input == clock; }
   Kernel cpu(const KernelRequest& request) const;
   Kernel cuda(const KernelRequest& request) const;
 };
 
-/// verdict, count of skipped steps, then state and value for each average.
-struct CommitAverages final : BuiltinOp<CommitAverages> {
-  static constexpr std::size_t first_state = 2;
-  struct Blend {
-    float momentum;
-    float scale;
-  };
+/// Which steps share an update.
+struct Cadence {
+  int period;
+  Index steps;
+};
 
-  std::string name() const override { return "running_averages"; }
-  Types infer(const Types& /*inputs*/) const override { return {}; }
-  bool writes(std::size_t input) const override {
-    return input == 1 || (input > 1 && input % 2 == 0);
+/// clock, the losses' sum, then the loss and nothing, then each gradient and its sum -> a verdict
+/// on the sums, and the loss for Inspect. That is NaN while no update is due, which holds the
+/// update back with no branch in the graph.
+struct Accumulate final : BuiltinOp<Accumulate> {
+  enum Input : std::uint8_t { clock, loss_sum, loss };
+
+  explicit Accumulate(Cadence chosen) : cadence(chosen) {}
+
+  std::string name() const override { return "accumulate_gradients"; }
+  Types infer(const Types& inputs) const override {
+    return {verdict_type(inputs, loss, 2), {{}, DType::f32}};
   }
-  bool is_side_branch(const Types& /*inputs*/) const override { return true; }
+  bool writes(std::size_t input) const override { return input % 2 == 1; }
   Kernel cpu(const KernelRequest& request) const;
   Kernel cuda(const KernelRequest& request) const;
 
-  std::vector<Blend> blends;
+  Cadence cadence;
 };
+
+/// `weight` is zero for the loss, which then shows only by not being finite.
+WICK_INLINE float weighted_squares(const Vec<list_width>& values, int valid, float weight) {
+  float sum = 0;
+  for (int i = 0; i < list_width; ++i) sum += i < valid ? weight * values[i] * values[i] : 0;
+  return sum;
+}
 
 struct InspectBody {
   struct Entry {
     MixedPointer values;
-    /// Zero for the loss, which then shows only by not being finite.
     float weight;
   };
 
@@ -53,36 +70,43 @@ struct InspectBody {
   float* rate;
 
   WICK_INLINE float operator()(const Entry& entry, Index at, int valid) const {
-    const Vec<list_width> values = entry.values.get(at);
-    float sum = 0;
-    for (int i = 0; i < list_width; ++i)
-      sum += i < valid ? entry.weight * values[i] * values[i] : 0;
-    return sum;
+    return weighted_squares(entry.values.get(at), valid, entry.weight);
   }
 
   WICK_INLINE void once() const { *rate = rates[std::min(clock->step++, rate_count - 1)]; }
 };
 
-struct AverageBody {
+struct AccumulateBody {
   struct Entry {
-    float* state;
-    const float* value;
-    CommitAverages::Blend blend;
+    MixedPointer values;
+    /// Null for the loss.
+    float* sum;
   };
 
-  std::int64_t* skipped_steps;
+  const Clock* clock;
+  Cadence cadence;
+  Divisor period;
+  const float* loss;
+  float* loss_sum;
+  float* due_loss;
 
-  WICK_INLINE void operator()(const Entry& entry, Index at, float /*squared_norm*/) const {
-    const auto [momentum, scale] = entry.blend;
-    const Vec<list_width> value = load<list_width>(entry.value + at);
-    Vec<list_width> state = load<list_width>(entry.state + at);
-    for (int i = 0; i < list_width; ++i) {
-      state[i] = (1 - momentum) * state[i] + momentum * scale * value[i];
-    }
-    store<list_width>(entry.state + at, state);
+  WICK_INLINE Index turn() const { return period.divide(clock->step).remainder; }
+
+  WICK_INLINE float operator()(const Entry& entry, Index at, int valid) const {
+    const Vec<list_width> values = entry.values.get(at);
+    if (entry.sum == nullptr) return weighted_squares(values, valid, 0);
+    const float share = 1 / static_cast<float>(cadence.period);
+    Vec<list_width> sum = load_or<list_width>(turn() > 0 ? entry.sum : nullptr, at, 0);
+    each<list_width>([&](int i) { sum[i] += share * values[i]; });
+    store<list_width>(entry.sum + at, sum);
+    return weighted_squares(sum, valid, 1);
   }
 
-  WICK_INLINE void skipped() const { ++*skipped_steps; }
+  WICK_INLINE void once() const {
+    *loss_sum = (turn() > 0 ? *loss_sum : 0) + *loss;
+    const bool due = turn() + 1 == cadence.period || clock->step + 1 == cadence.steps;
+    *due_loss = due ? *loss_sum : std::numeric_limits<float>::quiet_NaN();
+  }
 };
 
 template <class Lists>
@@ -101,14 +125,18 @@ Kernel make_kernel(const Inspect& /*op*/, const KernelRequest& request) {
 }
 
 template <class Lists>
-Kernel make_kernel(const CommitAverages& op, const KernelRequest& request) {
-  return Lists::commit(
-      request, sizes_of(request.inputs, CommitAverages::first_state, 2),
-      [blends = op.blends](std::size_t i, const Buffers& b) {
-        const std::size_t state = CommitAverages::first_state + 2 * i;
-        return AverageBody::Entry{b.in<float>(state), b.in<float>(state + 1), blends[i]};
+Kernel make_kernel(const Accumulate& op, const KernelRequest& request) {
+  return Lists::reduce(
+      request, sizes_of(request.inputs, Accumulate::loss, 2),
+      [inputs = request.inputs](std::size_t i, const Buffers& b) {
+        const std::size_t at = Accumulate::loss + 2 * i;
+        return AccumulateBody::Entry{{b.inputs[at], inputs[at].dtype}, b.in<float>(at + 1)};
       },
-      [](const Buffers& b) { return AverageBody{b.in<std::int64_t>(1)}; });
+      [cadence = op.cadence](const Buffers& b) {
+        return AccumulateBody{b.in<Clock>(Accumulate::clock),    cadence,
+                              Divisor(cadence.period),           b.in<float>(Accumulate::loss),
+                              b.in<float>(Accumulate::loss_sum), b.out<float>(1)};
+      });
 }
 
 }  // namespace wick

@@ -72,7 +72,7 @@ inline std::vector<Index> sizes_of(const Types& inputs, std::size_t first, std::
 
 // A "list body" has an `Entry` type and
 //   for `reduce`: float operator()(entry, element, valid elements), and once()
-//   for `commit`: operator()(entry, element, squared gradient norm), and skipped()
+//   for `commit`: prepare(squared gradient norm), operator()(entry, element, prepared), skipped()
 // `commit` finds the guard's verdict in input 0, and calls only `skipped` unless it is finite.
 
 }  // namespace wick

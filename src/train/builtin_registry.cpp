@@ -18,7 +18,7 @@ Registry builtin_registry() {
   register_product(registry);
   register_resample(registry);
   register_schedules(registry);
-  register_sgd(registry);
+  register_optimizers(registry);
   register_skew(registry);
   return registry;
 }

@@ -70,10 +70,12 @@ void Console::show_epoch(const Progress& progress) {
   if (quiet_) return;
   std::string line = fmt::format("{}  loss {:.4f}  accuracy {:.2f}%", epoch_of(progress),
                                  progress.loss, 100 * progress.accuracy);
-  if (const auto& test = progress.evaluation) {
-    line += fmt::format("  test loss {:.4f}  accuracy {:.2f}%", test->loss, 100 * test->accuracy);
+  if (const auto& held_out = progress.validation ? progress.validation : progress.evaluation) {
+    line += fmt::format("  {} loss {:.4f}  accuracy {:.2f}%", progress.validation ? "val" : "test",
+                        held_out->loss, 100 * held_out->accuracy);
   }
-  print_line(line + fmt::format("  {:.2f} s", progress.seconds));
+  print_line(line +
+             fmt::format("  {:.2f} s{}", progress.seconds, progress.is_best ? "  best" : ""));
   last_line_seconds_ = progress.seconds;
 }
 

@@ -64,7 +64,9 @@ std::string to_text(const Evaluation& evaluation) {
 }
 
 std::string to_text(const TrainResult& result) {
-  return (result.evaluation ? "test " + to_text(*result.evaluation) : "") +
+  return (result.evaluation ? result.split + " " + to_text(*result.evaluation) : "") +
+         (result.epoch < result.progress.epoch ? fmt::format("kept epoch {}, ", result.epoch)
+                                               : "") +
          fmt::format("saved in {}\n", result.folder.string());
 }
 

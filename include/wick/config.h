@@ -3,6 +3,7 @@
 // A config after validation: blocks expanded, defaults filled in. docs/config.md has the format.
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,7 +26,20 @@ struct LayerConfig : Configured<LayerDefinition> {
   std::string origin;
 };
 
+/// Shell patterns over tensors' whole names, such as "fc.*" or "layer[12].*".
+using Patterns = std::vector<std::string>;
+
+/// A safetensors file to start from.
+struct WeightsConfig {
+  std::filesystem::path path;
+  /// The model's tensors that start afresh, whatever the file has under their names.
+  Patterns replace;
+  /// The file's tensors that the model has no use for.
+  Patterns ignore;
+};
+
 struct TrainConfig {
+  /// With 0, the starting weights are saved as they are, and no data is read.
   std::int64_t epochs = 0;
   std::int64_t batch_size = 0;
   std::uint64_t seed = 0;
@@ -33,8 +47,20 @@ struct TrainConfig {
   std::string precision;
   /// In epochs; 0 evaluates only after the last.
   std::int64_t eval_every = 0;
+  /// Weights and running statistics that do not change.
+  Patterns freeze;
+  /// Its groups are the config's "optimizer.groups".
+  UpdateOptions update;
+  /// Save the weights of the best validated epoch instead of the last.
+  bool keep_best = false;
+  /// Stop after this many validations in a row that are not the best; 0 never stops.
+  std::int64_t patience = 0;
+  /// What makes an epoch best: "auto", "accuracy", "mean_iou" or "loss".
+  std::string select_by = "auto";
   bool fuse = true;
   CompileOptions compile;
+
+  bool selects() const { return keep_best || patience > 0; }
 };
 
 struct Config {
@@ -44,6 +70,7 @@ struct Config {
   AugmentConfig augment;
   /// In the order in which they run. The last gives the network's output.
   std::vector<LayerConfig> layers;
+  std::optional<WeightsConfig> weights;
   Configured<LossDefinition> loss;
   Configured<OptimizerDefinition> optimizer;
   Configured<ScheduleDefinition> schedule;

@@ -25,8 +25,12 @@ struct Progress {
   std::int64_t skipped_steps = 0;
   /// Since the first step.
   double seconds = 0;
-  /// On the test split, at the end of an epoch that is evaluated.
+  /// At the end of an epoch that is evaluated: on the validation split if there is one, else on
+  /// the test split.
+  std::optional<Evaluation> validation;
   std::optional<Evaluation> evaluation;
+  /// In a run that selects: no earlier epoch validated as well as this one.
+  bool is_best = false;
 };
 
 struct TrainOptions {
@@ -45,8 +49,12 @@ struct TrainResult {
   Model model;
   /// At the end of the last epoch.
   Progress progress;
-  /// On the test split, if the data has one.
+  /// Of `model`, on `split`.
   std::optional<Evaluation> evaluation;
+  /// "test" if the data has that split, else "val", else empty.
+  std::string split;
+  /// The epoch after which `model` had its weights.
+  std::int64_t epoch = 0;
   std::filesystem::path folder;
 };
 

@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cstring>
 #include <fstream>
 
+#include "core/float16.h"
 #include "io/file.h"
 #include "io/json.h"
 #include "wick/error.h"
@@ -18,11 +21,35 @@ static_assert(std::endian::native == std::endian::little, "safetensors files are
 constexpr std::uint64_t largest_header = 32 << 20;
 constexpr const char* metadata_key = "__metadata__";
 
+struct Encoding {
+  std::string_view dtype;
+  std::size_t bytes;
+  void (*decode)(const char* stored, std::vector<float>& values);
+};
+
+template <class Stored>
+constexpr Encoding encoding(std::string_view dtype) {
+  return {dtype, sizeof(Stored), [](const char* stored, std::vector<float>& values) {
+            for (float& value : values) {
+              Stored each{};
+              std::memcpy(&each, stored, sizeof(each));
+              stored += sizeof(each);
+              value = static_cast<float>(each);
+            }
+          }};
+}
+
+/// PyTorch's batch norm keeps a counter in I64.
+constexpr std::array encodings{encoding<float>("F32"), encoding<Float16>("F16"),
+                               encoding<BFloat16>("BF16"), encoding<double>("F64"),
+                               encoding<std::int64_t>("I64")};
+
 /// A tensor's bytes, counted from the end of the header.
 struct Extent {
   std::uint64_t begin;
   std::uint64_t end;
   StoredTensor* tensor;
+  Encoding encoding;
 };
 
 bool is_list_of_sizes(const Json& value) {
@@ -96,27 +123,34 @@ class Reader {
     const Json dtype = entry.value("dtype", Json{});
     const Json shape = entry.value("shape", Json{});
     const Json offsets = entry.value("data_offsets", Json{});
-    if (dtype != "F32") fail(what + " has the dtype " + excerpt(dtype) + ", but must be \"F32\"");
+    tensor.dtype = dtype.is_string() ? dtype.get<std::string>() : "";
+    const auto* const stored = std::ranges::find(encodings, tensor.dtype, &Encoding::dtype);
+    if (stored == encodings.end()) {
+      fail(what + " has the dtype " + excerpt(dtype) + R"(, but must be "F32", "F16" or "BF16")");
+    }
     if (!is_list_of_sizes(shape) || !is_list_of_sizes(offsets) || offsets.size() != 2) {
       fail(what + " lacks a valid shape or data_offsets");
     }
     tensor.shape = shape.get<std::vector<std::int64_t>>();
-    double bytes = sizeof(float);
+    auto bytes = static_cast<double>(stored->bytes);
     for (const std::int64_t size : tensor.shape) bytes *= static_cast<double>(size);
     if (bytes != offsets[1].get<double>() - offsets[0].get<double>()) {
       fail(what + " has the shape " + excerpt(shape) + ", but the bytes " + excerpt(offsets));
     }
-    return {offsets[0].get<std::uint64_t>(), offsets[1].get<std::uint64_t>(), &tensor};
+    return {offsets[0].get<std::uint64_t>(), offsets[1].get<std::uint64_t>(), &tensor, *stored};
   }
 
   void read_tensors(std::vector<Extent> extents) {
     std::ranges::sort(extents, {}, [](const Extent& at) { return std::pair(at.begin, at.end); });
     std::uint64_t position = 0;
-    for (const auto& [begin, end, tensor] : extents) {
+    std::string bytes;
+    for (const auto& [begin, end, tensor, stored] : extents) {
       if (begin != position) fail("its tensors overlap or leave a gap");
       require_remaining(end - begin);
-      tensor->values.resize((end - begin) / sizeof(float));
-      take(tensor->values.data(), end - begin);
+      bytes.resize(end - begin);
+      take(bytes.data(), bytes.size());
+      tensor->values.resize(bytes.size() / stored.bytes);
+      stored.decode(bytes.data(), tensor->values);
       position = end;
     }
     if (remaining_ > 0) fail(fmt::format("{} stray bytes follow its last tensor", remaining_));

@@ -12,11 +12,13 @@ struct StoredTensor {
   std::vector<std::int64_t> shape;
   /// Row-major.
   std::vector<float> values;
+  /// What it was read from: "F32", "F16", "BF16", "F64" or "I64". It is always written as "F32".
+  std::string dtype = "F32";
 
   bool operator==(const StoredTensor&) const = default;
 };
 
-/// The contents of a safetensors file of fp32 tensors.
+/// The contents of a safetensors file, as fp32.
 struct Safetensors {
   std::map<std::string, std::string> metadata;
   std::map<std::string, StoredTensor> tensors;

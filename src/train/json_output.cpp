@@ -43,28 +43,54 @@ Object choice(const Definition& definition, const Options& options,
   return front;
 }
 
+Object object_of(const WeightsConfig& weights) {
+  std::error_code failure;
+  const auto path = weakly_canonical(absolute(weights.path, failure), failure);
+  return {{"path", (failure ? weights.path : path).string()},
+          {"replace", weights.replace},
+          {"ignore", weights.ignore}};
+}
+
+Object object_of(const TrainConfig& train) {
+  Object object{{"epochs", train.epochs},
+                {"batch_size", train.batch_size},
+                {"seed", train.seed},
+                {"precision", train.precision},
+                {"eval_every", train.eval_every}};
+  if (!train.freeze.empty()) object["freeze"] = train.freeze;
+  if (train.update.clip_norm) object["clip_norm"] = *train.update.clip_norm;
+  if (train.update.accumulate > 1) object["accumulate"] = train.update.accumulate;
+  if (train.update.average_decay) object["average_decay"] = *train.update.average_decay;
+  if (train.patience > 0) object["patience"] = train.patience;
+  if (train.selects()) {
+    object["keep_best"] = train.keep_best;
+    object["select_by"] = train.select_by;
+  }
+  object["fuse"] = train.fuse;
+  object["reuse_memory"] = train.compile.reuse_memory;
+  object["capture"] = train.compile.capture;
+  return object;
+}
+
 Object object_of(const Config& config) {
   Object model = Object::array();
   for (const LayerConfig& layer : config.layers) {
     model.push_back(choice(layer.definition, layer.options,
                            {{"type", ""}, {"name", layer.name}, {"inputs", layer.inputs}}));
   }
-  const TrainConfig& train = config.train;
-  return {{"data", wick::object_of(config.data)},
-          {"augment", wick::object_of(config.augment)},
-          {"model", model},
-          {"loss", choice(config.loss.definition, config.loss.options)},
-          {"optimizer", choice(config.optimizer.definition, config.optimizer.options)},
-          {"schedule", choice(config.schedule.definition, config.schedule.options)},
-          {"train",
-           {{"epochs", train.epochs},
-            {"batch_size", train.batch_size},
-            {"seed", train.seed},
-            {"precision", train.precision},
-            {"eval_every", train.eval_every},
-            {"fuse", train.fuse},
-            {"reuse_memory", train.compile.reuse_memory},
-            {"capture", train.compile.capture}}}};
+  Object object{{"data", wick::object_of(config.data)},
+                {"augment", wick::object_of(config.augment)},
+                {"model", model}};
+  if (config.weights) object["weights"] = object_of(*config.weights);
+  object["loss"] = choice(config.loss.definition, config.loss.options);
+  object["optimizer"] = choice(config.optimizer.definition, config.optimizer.options);
+  for (const auto& [patterns, optimizer] : config.train.update.groups) {
+    object["optimizer"]["groups"].push_back(
+        choice(optimizer.definition, optimizer.options, {{"match", patterns}}));
+  }
+  object["schedule"] = choice(config.schedule.definition, config.schedule.options);
+  object["train"] = object_of(config.train);
+  return object;
 }
 
 Object object_of(const Evaluation& result) {
@@ -109,10 +135,14 @@ std::string to_json(const Progress& progress) {
                 {"step", progress.step},
                 {"train_loss", progress.loss},
                 {"train_accuracy", progress.accuracy}};
-  if (progress.evaluation) {
-    object["test_loss"] = progress.evaluation->loss;
-    object["test_accuracy"] = progress.evaluation->accuracy;
-  }
+  const auto add = [&](const std::string& split, const std::optional<Evaluation>& figures) {
+    if (!figures) return;
+    object[split + "_loss"] = figures->loss;
+    object[split + "_accuracy"] = figures->accuracy;
+  };
+  add("val", progress.validation);
+  add("test", progress.evaluation);
+  if (progress.is_best) object["best"] = true;
   object["lr"] = progress.learning_rate;
   object["skipped_steps"] = progress.skipped_steps;
   object["seconds"] = progress.seconds;
@@ -121,9 +151,13 @@ std::string to_json(const Progress& progress) {
 
 std::string to_json(const TrainResult& result) {
   Object object = result.evaluation ? object_of(*result.evaluation) : Object::object();
-  object["train_loss"] = result.progress.loss;
-  object["train_accuracy"] = result.progress.accuracy;
-  object["steps"] = result.progress.steps;
+  if (result.evaluation) object["split"] = result.split;
+  object["epoch"] = result.epoch;
+  if (result.progress.step > 0) {
+    object["train_loss"] = result.progress.loss;
+    object["train_accuracy"] = result.progress.accuracy;
+  }
+  object["steps"] = result.progress.step;
   object["skipped_steps"] = result.progress.skipped_steps;
   object["seconds"] = result.progress.seconds;
   object["folder"] = result.folder.string();

@@ -4,6 +4,8 @@
 #include <random>
 
 #include "train/fit.h"
+#include "train/selection.h"
+#include "train/starting_weights.h"
 #include "train/step.h"
 #include "train/stopwatch.h"
 
@@ -44,14 +46,18 @@ double seconds_per_step(Executable& executable, Device device, std::int64_t step
 }  // namespace
 
 CheckReport check(const Config& config, bool read_data) {
-  if (!read_data) {
+  if (!read_data || config.train.epochs == 0) {
+    if (read_data && config.data.has_shape()) StartingWeights(config).check(config);
     if (config.data.has_shape()) return dry_run(config);
     throw InputError(config.source +
                      R"(: data: without the data, "size" and "channels" are needed)");
   }
+  const StartingWeights weights(config);
   const Config checked = config.data.has_shape() ? dry_run(config).config : config;
   const DataSet data = wick::read_data(find_data(config.data.path));
   const Config fitted = fit_to_data(checked, data);
+  require_selectable(config, data.val.has_value(), data.train.has_masks);
+  weights.check(fitted);
   Config shrunk = fitted;
   shrunk.train.batch_size = training_order(fitted, data.train.size()).batch_size;
   CheckReport report = dry_run(shrunk);

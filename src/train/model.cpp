@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 #include <zlib.h>
 
-#include "io/safetensors.h"
+#include "train/model_file.h"
 #include "train/network.h"
 #include "train/run_folder.h"
 
@@ -13,7 +13,6 @@ namespace {
 
 constexpr const char* format_version = "1";
 constexpr const char* version_key = "wick.version";
-constexpr const char* config_key = "wick.config";
 constexpr const char* precision_key = "wick.precision";
 constexpr const char* checksum_key = "wick.checksum";
 
@@ -34,23 +33,6 @@ std::string checksum_of(const Safetensors& file) {
   return fmt::format("crc32:{:08x}", crc);
 }
 
-void require_intact(const Safetensors& file, const std::string& name) {
-  const auto version = file.metadata.find(version_key);
-  if (version != file.metadata.end() && version->second != format_version) {
-    throw InputError(
-        fmt::format("{}: the format version is {}, but this wick reads only version {}", name,
-                    version->second, format_version));
-  }
-  for (const char* key : {version_key, config_key, precision_key, checksum_key}) {
-    if (file.metadata.contains(key)) continue;
-    throw InputError(
-        fmt::format("{}: this is not a wick model: its metadata has no {}", name, key));
-  }
-  if (file.metadata.at(checksum_key) != checksum_of(file)) {
-    throw InputError(name + ": the file is damaged: its checksum does not match its contents");
-  }
-}
-
 void assign_all(Parameters& parameters, const Safetensors& file, const std::string& name) {
   for (const Parameter& parameter : parameters.all()) {
     if (file.tensors.contains(parameter.name)) continue;
@@ -68,6 +50,23 @@ void assign_all(Parameters& parameters, const Safetensors& file, const std::stri
 }
 
 }  // namespace
+
+void require_intact(const Safetensors& file, const std::string& name) {
+  const auto version = file.metadata.find(version_key);
+  if (version != file.metadata.end() && version->second != format_version) {
+    throw InputError(
+        fmt::format("{}: the format version is {}, but this wick reads only version {}", name,
+                    version->second, format_version));
+  }
+  for (const char* key : {version_key, config_key, precision_key, checksum_key}) {
+    if (file.metadata.contains(key)) continue;
+    throw InputError(
+        fmt::format("{}: this is not a wick model: its metadata has no {}", name, key));
+  }
+  if (file.metadata.at(checksum_key) != checksum_of(file)) {
+    throw InputError(name + ": the file is damaged: its checksum does not match its contents");
+  }
+}
 
 struct Model::State {
   Config config;

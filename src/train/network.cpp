@@ -8,16 +8,25 @@
 
 namespace wick {
 
-Values emit_layers(const Config& config, Trace& trace, Value images, bool training) {
+Values emit_layers(const Config& config, Trace& trace, Value images, bool training,
+                   const std::set<std::string>& evaluated) {
   std::unordered_map<std::string, Value> named{{std::string(network_input), images}};
   Values outputs;
   for (const LayerConfig& layer : config.layers) {
-    LayerContext context{trace, layer.name, layer.options, {}, training};
+    LayerContext context{
+        trace, layer.name, layer.options, {}, training && !evaluated.contains(layer.name)};
     for (const std::string& input : layer.inputs) context.inputs.push_back(named.at(input));
     outputs.push_back(within(config, layer.origin, [&] { return layer.definition.emit(context); }));
     named[layer.name] = outputs.back();
   }
   return outputs;
+}
+
+void declare_parameters(const Config& config, Parameters& parameters) {
+  Graph graph(parameters.device());
+  Trace trace(graph, parameters);
+  const Tensor image({config.data.batch_shape(1), parameters.compute_dtype()}, graph.device());
+  emit_layers(config, trace, graph.bind(image), false);
 }
 
 Scored emit_loss(const Config& config, const Values& layers, Value labels) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "train/batch/batch.h"
 #include "train/metrics/tally.h"
 #include "wick/config.h"
@@ -16,8 +18,13 @@ auto within(const Config& config, const std::string& origin, Build build) {
   }
 }
 
-/// Emits the config's layers, and returns the output of each.
-Values emit_layers(const Config& config, Trace& trace, Value images, bool training);
+/// Emits the config's layers, and returns the output of each. Those named in `evaluated` act as in
+/// evaluation even while the rest train.
+Values emit_layers(const Config& config, Trace& trace, Value images, bool training,
+                   const std::set<std::string>& evaluated = {});
+
+/// Creates every parameter that the layers use, for the images that the config describes.
+void declare_parameters(const Config& config, Parameters& parameters);
 
 /// Emits the loss of the layers' result. Throws InputError unless that is a score for each class.
 Scored emit_loss(const Config& config, const Values& layers, Value labels);

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "train/fit.h"
+#include "train/frozen.h"
 #include "wick/autograd.h"
 
 namespace wick {
@@ -29,12 +30,13 @@ TrainingStep::TrainingStep(const Config& config, Parameters& parameters, const D
     : parameters_(parameters),
       graph_(parameters.device()),
       tally_(Tally::for_training(parameters.device())),
-      updater_(config.optimizer, config.schedule, steps, parameters.device()) {
+      updater_(config.optimizer, config.schedule, steps, parameters.device(), config.train.update) {
   Trace trace(graph_, parameters);
   const Batch batch = within(config, "augment", [&] {
     return data.gather(trace.clock, order, parameters.compute_dtype(), augmentation_of(config));
   });
-  const Values outputs = emit_layers(config, trace, batch.images, true);
+  const Frozen frozen = find_frozen(config, parameters);
+  const Values outputs = emit_layers(config, trace, batch.images, true, frozen.layers);
   Scored scored = emit_loss(config, outputs, batch.labels);
   if (batch.share) {
     const Loss other = emit_loss(config, outputs, batch.other_labels).loss;
@@ -42,6 +44,12 @@ TrainingStep::TrainingStep(const Config& config, Parameters& parameters, const D
   }
   layers_ = summarize(config, outputs, trace);
   if (trace.trainables.empty()) throw InputError(config.source + ": model: no layer has weights");
+  // Differentiation then stops by itself where nothing below trains.
+  std::erase_if(trace.trainables,
+                [&](const Trainable& each) { return frozen.tensors.contains(each.name); });
+  if (trace.trainables.empty()) {
+    throw InputError(config.source + R"(: train: "freeze" leaves nothing to train)");
+  }
 
   Values keep = scored.values();
   for (const StagedAverage& average : trace.averages) keep.push_back(average.value);

@@ -28,6 +28,20 @@ TEST(SafetensorsFile, RoundTrips) {
   EXPECT_EQ(read_safetensors(folder / "file"), sample);
 }
 
+TEST(SafetensorsFile, WidensOtherTypes) {
+  using namespace std::string_literals;
+  const auto values = [](const std::string& dtype, int count, const std::string& bytes) {
+    const std::string header = R"({"x":{"dtype":")" + dtype + R"(","shape":[)" +
+                               std::to_string(count) + R"(],"data_offsets":[0,8]}})";
+    return read_bytes(file_with(header, bytes)).tensors.at("x").values;
+  };
+  EXPECT_EQ(values("F16", 4, "\x00\x3C\x00\xC1\x01\x00\xFF\x7B"s),
+            (Floats{1, -2.5, 0x1p-24, 65504}));
+  EXPECT_EQ(values("BF16", 4, "\x80\x3F\x20\xC0\x00\x00\x00\x7F"s), (Floats{1, -2.5, 0, 0x1p127}));
+  EXPECT_EQ(values("F64", 1, "\0\0\0\0\0\0\xF8\x3F"s), Floats{1.5});
+  EXPECT_EQ(values("I64", 1, "\x01\x01\0\0\0\0\0\0"s), Floats{257});
+}
+
 TEST(SafetensorsFile, FollowsTheFormatByteForByte) {
   const Scratch folder;
   write_safetensors(folder / "file", {{}, {{"x", {{1}, {1.0F}}}}});

@@ -52,8 +52,8 @@ void apply_override(Json& document, const std::string& assignment) {
     target = target->is_array() ? &entry_of(*target, key, place) : &(*target)[key];
   }
   const std::string text = assignment.substr(equals + 1);
-  const bool is_json =
-      path != "data.path" && (text.starts_with('{') || text.starts_with('[') || Json::accept(text));
+  const bool is_json = path != "data.path" && path != "weights.path" &&
+                       (text.starts_with('{') || text.starts_with('[') || Json::accept(text));
   *target = is_json ? parse_json(text, place.source) : Json(text);
 }
 

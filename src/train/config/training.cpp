@@ -1,0 +1,138 @@
+#include "train/config/training.h"
+
+#include <algorithm>
+
+namespace wick {
+namespace {
+
+using Kind = Option::Kind;
+
+constexpr std::size_t most_patterns = 1000;
+
+/// Null and an empty list mean none, so that an override can clear them.
+Patterns read_patterns(const Json& object, const std::string& key, const Place& place) {
+  if (object.value(key, Json{}).empty()) return {};
+  Patterns patterns = place.names(object, key);
+  place.require(patterns.size() <= most_patterns, excerpt(key), patterns,
+                "at most " + std::to_string(most_patterns) + " patterns");
+  return patterns;
+}
+
+WeightsConfig read_weights(const Json& section, const Place& place) {
+  place.require(section.is_object(), "weights", section, R"(an object, such as {"path": FILE})");
+  const Options options =
+      place.options(section, "weights", {Option{"path", Kind::text, "A safetensors file."}},
+                    {"replace", "ignore"});
+  place.require(!options.text("path").empty(), R"("path" of weights)", "", "a file");
+  return {options.text("path"), read_patterns(section, "replace", place),
+          read_patterns(section, "ignore", place)};
+}
+
+Configured<OptimizerDefinition> read_optimizer(const Json& section, const std::string& other_key,
+                                               const Registry& registry, const Place& place) {
+  const OptimizerDefinition& entry = place.find(registry.optimizers, place.type(section));
+  return {entry, place.options(section, entry.type, entry.options, {"type", other_key})};
+}
+
+std::vector<ParameterGroup> read_groups(Json main, const Registry& registry, const Place& place) {
+  const Json list = main.value("groups", Json{});
+  place.require(list.is_null() || (list.is_array() && list.size() <= most_patterns), R"("groups")",
+                list, "a list of at most " + std::to_string(most_patterns) + " groups");
+  main.erase("groups");
+  std::vector<ParameterGroup> groups;
+  for (const Json& group : list) {
+    const Place at{place.source, "optimizer.groups[" + std::to_string(groups.size()) + "]"};
+    const Patterns patterns = group.is_object() ? read_patterns(group, "match", at) : Patterns{};
+    at.require(!patterns.empty(), "this", group,
+               R"(an object with a "match", such as {"match": "*.bias", "weight_decay": 0})");
+    // Settings carry over only within one type: a rate for SGD is no rate for AdamW.
+    Json settings = group.value("type", main["type"]) == main["type"] ? main : Json::object();
+    settings.update(group);
+    groups.push_back({patterns, read_optimizer(settings, "match", registry, at)});
+  }
+  return groups;
+}
+
+UpdateOptions read_update(const Options& options, const Place& place) {
+  UpdateOptions update{.accumulate = static_cast<int>(options.integer("accumulate"))};
+  if (options.has("clip_norm")) {
+    update.clip_norm = static_cast<float>(options.number("clip_norm"));
+    place.require(update.clip_norm > 0, R"("clip_norm")", options.number("clip_norm"),
+                  "above 0, or null for no clipping");
+  }
+  if (options.has("average_decay")) {
+    update.average_decay = options.number("average_decay");
+    place.require(update.average_decay < 1, R"("average_decay")", 1, "below 1, such as 0.99");
+  }
+  return update;
+}
+
+TrainConfig read_train(const Json& section, const Place& place) {
+  const Options options = place.options(section, "train", train_options(), {"freeze"});
+  const bool stops_early = options.has("patience");
+  TrainConfig train{.epochs = options.integer("epochs"),
+                    .batch_size = options.integer("batch_size"),
+                    .seed = static_cast<std::uint64_t>(options.integer("seed")),
+                    .precision = options.text("precision"),
+                    .eval_every = options.integer("eval_every"),
+                    .freeze = read_patterns(section, "freeze", place),
+                    .update = read_update(options, place),
+                    .keep_best = options.has("keep_best") ? options.flag("keep_best") : stops_early,
+                    .patience = stops_early ? options.integer("patience") : 0,
+                    .select_by = options.text("select_by"),
+                    .fuse = options.flag("fuse"),
+                    .compile = {.reuse_memory = options.flag("reuse_memory"),
+                                .capture = options.flag("capture")}};
+  if (!train.selects() && train.select_by != "auto") {
+    place.fail(R"("select_by" has no effect without "keep_best" or "patience")");
+  }
+  place.require(!train.selects() || train.eval_every > 0, R"("eval_every")", 0,
+                R"(at least 1, or "keep_best" and "patience" have no epochs to choose from)");
+  return train;
+}
+
+}  // namespace
+
+std::vector<Option> train_options() {
+  constexpr double largest_seed = (1LL << 53) - 1;
+  return {
+      Option{"epochs", Kind::integer, "Passes over the data."}.at_least(0).by_default(10.0),
+      Option{"batch_size", Kind::integer, "Images in a step."}.at_least(1).by_default(128.0),
+      Option{"seed", Kind::integer, "Decides every draw."}.within(0, largest_seed).by_default(0.0),
+      Option{"precision", Kind::text, "The type that activations have."}
+          .one_of({"auto", "bf16", "fp32"})
+          .by_default("auto"),
+      Option{"eval_every", Kind::integer, "Epochs between evaluations."}.at_least(0).by_default(
+          1.0),
+      Option{"clip_norm", Kind::number, "The most that the gradients' norm may be."}.optional(),
+      Option{"accumulate", Kind::integer, "Steps in an update."}.at_least(1).by_default(1.0),
+      Option{"average_decay", Kind::number, "What an update keeps of the weights' average."}
+          .within(0, 1)
+          .optional(),
+      Option{"keep_best", Kind::flag, "Save the best epoch instead of the last."}.optional(),
+      Option{"patience", Kind::integer, "Validations to wait for a better one."}
+          .at_least(1)
+          .optional(),
+      Option{"select_by", Kind::text, "What makes an epoch best."}
+          .one_of({"auto", "accuracy", "mean_iou", "loss"})
+          .by_default("auto"),
+      Option{"fuse", Kind::flag, "Merge neighbouring ops."}.by_default(true),
+      Option{"reuse_memory", Kind::flag, "Let values share memory."}.by_default(true),
+      Option{"capture", Kind::flag, "Replay the step as one CUDA graph."}.by_default(true)};
+}
+
+void read_training(const Json& document, const Registry& registry, Config& config) {
+  if (const Json weights = document.value("weights", Json{}); !weights.is_null()) {
+    config.weights = read_weights(weights, {config.source, "weights"});
+  }
+  const Place optimizer{config.source, "optimizer"};
+  config.optimizer = read_optimizer(document["optimizer"], "groups", registry, optimizer);
+  const Place train{config.source, "train"};
+  config.train = read_train(document["train"], train);
+  config.train.update.groups = read_groups(document["optimizer"], registry, optimizer);
+  if (config.train.epochs == 0 && !config.weights) {
+    train.fail(R"("epochs" of train is 0, but must be at least 1 unless there are "weights")");
+  }
+}
+
+}  // namespace wick

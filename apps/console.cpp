@@ -7,6 +7,8 @@
 #include <cmath>
 #include <cstdio>
 
+#include "text.h"
+
 namespace wick::cli {
 namespace {
 
@@ -81,7 +83,7 @@ void Console::show_epoch(const Progress& progress) {
 
 void Console::print_line(std::string_view line) {
   erase_bar();
-  write(fmt::format("{}\n", line));
+  write(fmt::format("{}\n", printable_lines(line)));
 }
 
 void Console::erase_bar() {

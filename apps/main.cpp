@@ -3,6 +3,7 @@
 
 #include "console.h"
 #include "tables.h"
+#include "text.h"
 #include "wick/reference.h"
 
 namespace wick::cli {
@@ -58,7 +59,7 @@ void declare_commands(CLI::App& app, Arguments& given) {
   with_config("train", "Train a network and save it in a run folder")
       ->add_option("--out", given.out, "A new or empty folder; by default one under runs/");
 
-  CLI::App* eval = command("eval", "Measure a model's accuracy and loss");
+  CLI::App* eval = command("eval", "Measure a model, overall and for each class");
   eval->add_option("MODEL", given.subject, "A model file or a run folder")->required();
   eval->add_option("--data", given.data, "A data set or one split; by default its own test split");
   eval->add_option("--precision", given.precision, "By default, that of training")
@@ -140,7 +141,7 @@ int main(int count, char** words) {
   try {
     return wick::cli::parse_and_run(count, words);
   } catch (const std::exception& error) {
-    std::cerr << "error: " << error.what() << '\n';
+    std::cerr << "error: " << wick::cli::printable_lines(error.what()) << '\n';
     const bool is_input = dynamic_cast<const wick::InputError*>(&error) != nullptr;
     return is_input ? wick::cli::bad_input : wick::cli::failed;
   }

@@ -2,30 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include "text.h"
 
 namespace wick::cli {
 namespace {
-
-using Row = std::vector<std::string>;
-
-/// The first `words` columns align left, and the numbers after them right.
-std::string table(const std::vector<Row>& rows, std::size_t words) {
-  std::vector<std::size_t> widths(rows[0].size());
-  for (const Row& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
-  }
-  std::string text;
-  for (const Row& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      const std::string padding(widths[i] - row[i].size(), ' ');
-      text += (i < words ? row[i] + padding : padding + row[i]) + "  ";
-    }
-    text.erase(text.find_last_not_of(' ') + 1);
-    text += "\n";
-  }
-  return text;
-}
 
 std::string to_text(const MemoryUse& memory) {
   const auto mebibytes = [](std::size_t bytes) { return static_cast<double>(bytes) / (1 << 20); };
@@ -58,16 +38,11 @@ std::string kernel_table(const BenchReport& report) {
 
 }  // namespace
 
-std::string to_text(const Evaluation& evaluation) {
-  return fmt::format("accuracy {:.2f}%  loss {:.4f}  on {} samples\n", 100 * evaluation.accuracy,
-                     evaluation.loss, evaluation.samples);
-}
-
 std::string to_text(const TrainResult& result) {
-  return (result.evaluation ? result.split + " " + to_text(*result.evaluation) : "") +
+  return (result.evaluation ? result.split + " " + summary_of(*result.evaluation) : "") +
          (result.epoch < result.progress.epoch ? fmt::format("kept epoch {}, ", result.epoch)
                                                : "") +
-         fmt::format("saved in {}\n", result.folder.string());
+         fmt::format("saved in {}\n", printable(result.folder.string()));
 }
 
 std::string to_text(const CheckReport& report) {

@@ -9,6 +9,8 @@
 
 namespace wick::cli {
 
+/// One line.
+std::string summary_of(const Evaluation& evaluation);
 std::string to_text(const Evaluation& evaluation);
 std::string to_text(const TrainResult& result);
 std::string to_text(const CheckReport& report);

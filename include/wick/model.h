@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "wick/config.h"
+#include "wick/evaluation.h"
 
 namespace wick {
 
@@ -43,19 +43,8 @@ class Model {
   std::unique_ptr<State> state_;
 };
 
-struct Evaluation {
-  /// From 0 to 1.
-  double accuracy = 0;
-  double loss = 0;
-  std::int64_t samples = 0;
-  /// Counts by [true class][predicted class]. Empty above 4096 classes.
-  std::vector<std::vector<std::int64_t>> confusion;
-};
-
 /// Runs every sample once. `data` is a data set or one split of it; by default, the test split of
 /// the set that the model was trained on.
 Evaluation evaluate(Model& model, const std::filesystem::path& data = {});
-
-std::string to_json(const Evaluation& evaluation);
 
 }  // namespace wick

@@ -42,12 +42,17 @@ struct RowBody {
   /// If set, the body returns a number for each row, and `finish(0, Totals)` gets their sum, which
   /// is taken in a fixed order.
   static constexpr bool sums = false;
+  /// With `sums`: it returns Totals, and both halves are added up.
+  static constexpr bool sums_pairs = false;
 
   RowData<T> data;
 
   /// What else a row needs from memory, asked for before the row itself has arrived.
   WICK_INLINE static Nothing fetch_row(Index /*row*/) { return {}; }
 };
+
+WICK_INLINE void add_row(Totals& total, double row) { total.first += row; }
+WICK_INLINE void add_row(Totals& total, const Totals& row) { total += row; }
 
 template <class Team, class Term>
 WICK_INLINE auto sum(const Team& team, Term term) {

@@ -6,7 +6,8 @@ namespace wick {
 
 Evaluator::Evaluator(Model& model, const Split& split)
     : data_(upload(split, model.config().data, model.parameters().device())),
-      tally_(Tally::for_evaluation(model.parameters().device(), model.config().data.classes)) {
+      tally_(Tally::for_evaluation(model.parameters().device())),
+      breakdown_(split.size(), model.config()) {
   const std::int64_t batch_size = model.config().train.batch_size;
   const std::int64_t full = split.size() / batch_size;
   const std::int64_t rest = split.size() % batch_size;
@@ -23,15 +24,16 @@ void Evaluator::add_pass(Model& model, const BatchOrder& order) {
   const Scored scored =
       emit_loss(config, emit_layers(config, trace, batch.images, false), batch.labels);
   fuse_if_enabled(config, graph, scored.values());
+  breakdown_.append(scored, tally_.clock());
   tally_.append(scored);
   passes_.push_back({Executable(graph, {}, config.train.compile), order.steps_per_epoch});
 }
 
 Evaluation Evaluator::run() {
   tally_.reset();
+  breakdown_.reset();
   for (Pass& pass : passes_) pass.executable.run(pass.steps);
-  const Tally::Result result = tally_.read();
-  return {result.accuracy, result.loss, data_.size(), tally_.confusion()};
+  return breakdown_.read(tally_.read().loss);
 }
 
 Evaluation evaluate(Model& model, const std::filesystem::path& data) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "train/metrics/breakdown.h"
 #include "train/network.h"
 #include "wick/model.h"
 
@@ -21,6 +22,7 @@ class Evaluator {
 
   DeviceSplit data_;
   Tally tally_;
+  Breakdown breakdown_;
   /// The full batches, then what is left over.
   std::vector<Pass> passes_;
 };

@@ -94,7 +94,44 @@ Object object_of(const Config& config) {
 }
 
 Object object_of(const Evaluation& result) {
-  return {{"accuracy", result.accuracy}, {"loss", result.loss}, {"samples", result.samples}};
+  Object object{{"accuracy", result.accuracy}, {"loss", result.loss}, {"samples", result.samples}};
+  if (result.top5_accuracy) object["top5_accuracy"] = *result.top5_accuracy;
+  if (result.mean_iou) object["mean_iou"] = *result.mean_iou;
+  return object;
+}
+
+Object object_of(const ClassScore& score) {
+  const auto or_null = [](std::optional<double> ratio) { return ratio ? Object(*ratio) : nullptr; };
+  return {{"name", score.name},
+          {"labels", score.labels},
+          {"predicted", score.predicted},
+          {"correct", score.correct},
+          {"precision", or_null(score.precision)},
+          {"recall", or_null(score.recall)},
+          {"iou", or_null(score.iou)}};
+}
+
+Object object_of(const Mistake& mistake) {
+  if (mistake.truth < 0) return {{"sample", mistake.sample}, {"wrong_share", mistake.severity}};
+  return {{"sample", mistake.sample},
+          {"truth", mistake.truth},
+          {"guess", mistake.guess},
+          {"probability", mistake.severity}};
+}
+
+/// A row for each true class while that is small, and else only the cells that are not zero.
+void add_confusion(Object& object, const Evaluation& evaluation) {
+  constexpr std::size_t most_rows = 1024;
+  const std::size_t classes = evaluation.classes.size();
+  if (classes > most_rows) {
+    for (const auto& [truth, guess, count] : evaluation.confusion) {
+      object["confusion_cells"].push_back({truth, guess, count});
+    }
+    return;
+  }
+  std::vector rows(classes, std::vector<std::int64_t>(classes));
+  for (const auto& [truth, guess, count] : evaluation.confusion) rows[truth][guess] = count;
+  object["confusion"] = rows;
 }
 
 Object object_of(const MemoryUse& memory) {
@@ -126,7 +163,10 @@ std::string to_json(const Config& config) {
 
 std::string to_json(const Evaluation& evaluation) {
   Object object = object_of(evaluation);
-  if (!evaluation.confusion.empty()) object["confusion"] = evaluation.confusion;
+  for (const ClassScore& score : evaluation.classes) object["classes"].push_back(object_of(score));
+  add_confusion(object, evaluation);
+  Object& mistakes = object["mistakes"] = Object::array();
+  for (const Mistake& mistake : evaluation.mistakes) mistakes.push_back(object_of(mistake));
   return dump(object);
 }
 

@@ -102,7 +102,8 @@ TEST_P(Training, EvaluationCountsEverySampleOnce) {
   }
   const Evaluation evaluation = evaluate(result.model);
   EXPECT_EQ(evaluation.samples, 70);
-  EXPECT_EQ(evaluation.confusion, confusion);
+  for (const auto& [truth, guess, count] : evaluation.confusion) confusion[truth][guess] -= count;
+  EXPECT_THAT(confusion, testing::Each(testing::Each(0)));
   EXPECT_NEAR(evaluation.loss, loss / weight, 1e-5);
 }
 

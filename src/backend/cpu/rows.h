@@ -74,24 +74,27 @@ class Rows {
     using Body = std::invoke_result_t<MakeBody, T, const Buffers&>;
     return {[=, rows = shape.rows(), channels = shape.channels()](const Buffers& buffers) {
       const Body body = make_body(T{}, buffers);
-      std::array<double, parts> totals{};
+      std::array<Totals, parts> totals{};
       parallel_for(parts, ceil_div(rows * channels, parts), [&](Index begin, Index end) {
         for (Index part = begin; part < end; ++part) {
           totals[part] = run(body, rows * part / parts, rows * (part + 1) / parts, channels);
         }
       });
-      if constexpr (Body::sums)
-        body.finish(0, {std::accumulate(totals.begin(), totals.end(), 0.0)});
+      if constexpr (Body::sums) {
+        Totals total;
+        for (const Totals& part : totals) total += part;
+        body.finish(0, total);
+      }
     }};
   }
 
   template <class Body>
-  static double run(const Body body, Index begin, Index end, Index channels) {
-    double total = 0;
+  static Totals run(const Body body, Index begin, Index end, Index channels) {
+    Totals total;
     for (Index row = begin; row < end; ++row) {
       const VectorTeam<Body> team{body.data.from(row * channels), channels};
       if constexpr (Body::sums) {
-        total += body(team, row, body.fetch_row(row));
+        add_row(total, body(team, row, body.fetch_row(row)));
       } else {
         body(team, row, body.fetch_row(row));
       }

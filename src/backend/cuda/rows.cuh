@@ -23,21 +23,23 @@ struct RowKernel : KernelTraits {
 
   template <class Team, class Fetched>
   __device__ __forceinline__ void run_row(const Team& team, Index row, const Fetched& fetched,
-                                          double& total) const {
+                                          Totals& total) const {
     if constexpr (Body::sums) {
       const auto result = body(team, row, fetched);
-      if (team.leads()) total += result;
+      if (team.leads()) add_row(total, result);
     } else {
       body(team, row, fetched);
     }
   }
 
-  __device__ __forceinline__ void finish(double total) const {
+  __device__ __forceinline__ void finish(Totals total) const {
     if constexpr (Body::sums) {
-      total = fold_lanes(total, blockDim.x, 0.0, [](double a, double b) { return a + b; });
+      const auto add = [](double a, double b) { return a + b; };
+      total.first = fold_lanes(total.first, blockDim.x, 0.0, add);
+      if constexpr (Body::sums_pairs) total.second = fold_lanes(total.second, blockDim.x, 0.0, add);
       if (threadIdx.x != 0) return;
-      if (gridDim.x == 1) return body.finish(0, {total});
-      partials[blockIdx.x] = {total};
+      if (gridDim.x == 1) return body.finish(0, total);
+      partials[blockIdx.x] = total;
     }
   }
 };
@@ -63,7 +65,7 @@ struct StagedRows : RowKernel<Body> {
     const int lane = threadIdx.x % this->lanes;
     T* first = shared_memory<T>();
     T* second = first + stage_elements(tile_rows, channels);
-    double total = 0;
+    Totals total;
     for (Index top = Index{blockIdx.x} * tile_rows; top < this->rows;
          top += Index{gridDim.x} * tile_rows) {
       const auto count = static_cast<int>(min(Index{tile_rows}, this->rows - top));
@@ -112,7 +114,7 @@ struct RegisterRows : RowKernel<Body> {
 
   __device__ void operator()() const {
     constexpr int warps = max_threads / warp_size;
-    double total = 0;
+    Totals total;
     for (Index row = Index{blockIdx.x} * warps + threadIdx.x / warp_size; row < this->rows;
          row += Index{gridDim.x} * warps) {
       const auto fetched = this->body.fetch_row(row);
@@ -127,7 +129,7 @@ struct RegisterRows : RowKernel<Body> {
 template <class Body>
 struct LongRows : RowKernel<Body> {
   __device__ void operator()() const {
-    double total = 0;
+    Totals total;
     for (Index row = blockIdx.x; row < this->rows; row += gridDim.x) {
       const StridingTeam<Body, Index> team{this->body.data.from(row * this->channels),
                                            this->channels, static_cast<int>(threadIdx.x),

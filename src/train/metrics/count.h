@@ -3,20 +3,44 @@
 #include <cmath>
 
 #include "backend/builtin_op.h"
+#include "backend/row.h"
 #include "core/philox.h"
 
 namespace wick {
 
+/// Tells the labels that count from the ignored one.
+struct CountedLabels {
+  int classes;
+  Index ignored;
+
+  WICK_INLINE bool contains(int label) const {
+    return label >= 0 && label < classes && label != ignored;
+  }
+};
+
+/// How many classes are predicted before `label`. Of equal scores the first wins, and NaN never.
+template <class Team>
+WICK_INLINE int rank_of(const Team& team, int label) {
+  const float own = team.at(label);
+  const int ahead = team.fold(
+      0, [](int a, int b) { return a + b; },
+      [own, label](auto c, float x, float /*second*/) {
+        return static_cast<int>((x > own) | ((x == own) & (c < label)));
+      });
+  return own == own ? ahead : std::numeric_limits<int>::max();
+}
+
 struct TallyTotals {
   double weighted_loss;
   double weight;
-  std::int64_t correct;
-  std::int64_t labels;
+  double correct;
+  double labels;
+  std::int64_t batches;
 };
 
-/// Adds one batch to the totals. The divisor, the confusion matrix and the clock are optional.
+/// Adds one batch to the totals. The divisor and the clock are optional.
 struct Count final : BuiltinOp<Count> {
-  enum Input : std::uint8_t { scores, labels, loss, divisor, totals, confusion, clock };
+  enum Input : std::uint8_t { scores, labels, loss, divisor, totals, clock };
 
   Count(bool is_sum, Index ignored) : loss_is_sum(is_sum), ignored_label(ignored) {}
 
@@ -31,64 +55,58 @@ struct Count final : BuiltinOp<Count> {
   Index ignored_label;
 };
 
-/// The first largest score seen so far. NaN never wins.
-struct Guess {
-  float score = -INFINITY;
-  int channel = 0;
+struct AddBatch {
+  const float* loss;
+  const float* divisor;
+  TallyTotals* totals;
+  Clock* clock;
+  double rows;
+  bool loss_is_sum;
 
-  WICK_INLINE void consider(const Guess& other) {
-    if (other.score > score || (other.score == score && other.channel < channel)) *this = other;
+  WICK_INLINE void operator()(Index /*channel*/, const Totals& counts) const {
+    // Only evaluation has a clock, and it hides nothing.
+    if (clock == nullptr && !std::isfinite(*loss)) return;
+    const double weight = divisor != nullptr ? *divisor : rows;
+    totals->weighted_loss += loss_is_sum ? *loss : *loss * weight;
+    totals->weight += loss_is_sum ? counts.second : weight;
+    totals->correct += counts.first;
+    totals->labels += counts.second;
+    ++totals->batches;
+    if (clock != nullptr) ++clock->step;
   }
 };
 
 template <class T>
-struct CountBody {
-  CountBody(const Count& op, const Shape& shape, const Buffers& b)
-      : scores(b.in<T>(Count::scores)),
-        labels(b.in<std::int32_t>(Count::labels)),
-        loss(b.in<float>(Count::loss)),
-        divisor(b.in<float>(Count::divisor)),
-        totals(b.in<TallyTotals>(Count::totals)),
-        confusion(b.in<std::int64_t>(Count::confusion)),
-        clock(b.in<Clock>(Count::clock)),
-        rows(shape.rows()),
-        classes(static_cast<int>(shape.channels())),
-        loss_is_sum(op.loss_is_sum),
-        ignored_label(op.ignored_label) {}
+struct CountBody : RowBody<T> {
+  static constexpr bool sums = true;
+  static constexpr bool sums_pairs = true;
 
-  /// Only evaluation has a clock, and it hides nothing.
-  WICK_INLINE bool is_skipped() const { return clock == nullptr && !std::isfinite(*loss); }
-  WICK_INLINE bool is_class(int label) const {
-    return label >= 0 && label < classes && label != ignored_label;
-  }
-
-  WICK_INLINE Guess guess(Index row, int first, int stride) const {
-    Guess best;
-    for (int channel = first; channel < classes; channel += stride) {
-      best.consider({static_cast<float>(scores[row * classes + channel]), channel});
-    }
-    return best;
-  }
-
-  /// For one thread of each batch.
-  WICK_INLINE void add_loss() const {
-    const double weight = divisor != nullptr ? *divisor : static_cast<double>(rows);
-    totals->weighted_loss += loss_is_sum ? *loss : *loss * weight;
-    totals->weight += loss_is_sum ? static_cast<double>(rows) : weight;
-    if (clock != nullptr) ++clock->step;
-  }
-
-  const T* scores;
   const std::int32_t* labels;
-  const float* loss;
-  const float* divisor;
-  TallyTotals* totals;
-  std::int64_t* confusion;
-  Clock* clock;
-  Index rows;
-  int classes;
-  bool loss_is_sum;
-  Index ignored_label;
+  CountedLabels counted;
+  AddBatch finish;
+
+  WICK_INLINE int fetch_row(Index row) const { return labels[row]; }
+
+  /// Whether the row is right, and whether it counts.
+  template <class Team>
+  WICK_INLINE Totals operator()(const Team& team, Index /*row*/, int label) const {
+    const bool counts = counted.contains(label);
+    const int rank = rank_of(team, counts ? label : 0);
+    return {counts && rank == 0 ? 1.0 : 0.0, counts ? 1.0 : 0.0};
+  }
 };
+
+template <class Rows>
+Kernel make_kernel(const Count& op, const KernelRequest& request) {
+  const TensorType& scores = request.inputs[Count::scores];
+  return Rows::map(request, scores, [op, shape = scores.shape]<class T>(T, const Buffers& b) {
+    return CountBody<T>{
+        {{b.in<T>(Count::scores)}},
+        b.in<std::int32_t>(Count::labels),
+        {static_cast<int>(shape.channels()), op.ignored_label},
+        {b.in<float>(Count::loss), b.in<float>(Count::divisor), b.in<TallyTotals>(Count::totals),
+         b.in<Clock>(Count::clock), static_cast<double>(shape.rows()), op.loss_is_sum}};
+  });
+}
 
 }  // namespace wick

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "wick/layer.h"
 
 namespace wick {
@@ -10,6 +8,7 @@ namespace wick {
 struct Scored {
   /// The largest channel is the prediction.
   Value scores;
+  /// One for each image, (N), or for each pixel, (N,1,H,W).
   Value labels;
   Loss loss;
   /// The loss is a sum over the batch instead of a mean.
@@ -25,8 +24,8 @@ class Tally {
  public:
   /// Leaves out batches whose loss is not finite, as the update does.
   static Tally for_training(Device device);
-  /// Keeps a confusion matrix, and counts its batches on a clock.
-  static Tally for_evaluation(Device device, std::int64_t classes);
+  /// Counts its batches on a clock.
+  static Tally for_evaluation(Device device);
 
   /// Call it after fusing, since the op writes in place.
   void append(const Scored& batch) const;
@@ -37,16 +36,14 @@ class Tally {
     double accuracy = 0;
   };
 
-  /// These two wait for the device.
+  /// Waits for the device.
   Result read() const;
-  std::vector<std::vector<std::int64_t>> confusion() const;
   const Tensor& clock() const { return clock_; }
 
  private:
   explicit Tally(Device device);
 
   Tensor totals_;
-  Tensor confusion_;
   Tensor clock_;
 };
 

@@ -27,6 +27,14 @@ if(NOT WICK_WITH_ONEDNN)
   list(FILTER sources EXCLUDE REGEX "/onednn")
 endif()
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  # This adds no instructions. Under its generic tuning GCC copies 32 bytes in two halves, and the
+  # vector load that follows stalls on them, which slows the CPU's kernels several times over.
+  set(cpu_kernels ${sources})
+  list(FILTER cpu_kernels INCLUDE REGEX "cpu\\.cpp$")
+  set_source_files_properties(${cpu_kernels} PROPERTIES COMPILE_OPTIONS -mtune=skylake-avx512)
+endif()
+
 add_library(wick ${sources})
 add_library(wick::wick ALIAS wick)
 wick_compile_options(wick)

@@ -202,7 +202,7 @@ def training_cases() -> list[Training]:
         Training(adamw, cosine),
         Training(twin("adamw", partial(AdamW, **tuned), **tuned), warm),
         Training(sgd, stepped, groups),
-        Training(sgd, constant, settings={"clip_norm": 12.0}),
+        Training(sgd, constant, settings={"clip_norm": 9.0}),
         Training(sgd, constant, settings={"accumulate": 2}),
         Training(sgd, constant, settings={"average_decay": 0.9}),
         Training(sgd, three_updates, groups, everything),

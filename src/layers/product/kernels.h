@@ -12,10 +12,23 @@ struct Operand {
   Operand(const Buffers& buffers, const Types& types, std::size_t input)
       : data(buffers.in<T>(input)), repeats(types[input].shape.channels() == 1) {}
 
+  /// Kept apart from `values`, so that nothing waits for one load before starting the next.
   template <int V>
-  WICK_INLINE Vec<V> at(Index offset) const {
-    if (data == nullptr) return splat<V>(1.0F);
-    return repeats ? splat<V>(static_cast<float>(data[offset])) : load<V>(data + offset);
+  struct Fetched {
+    Packed<T, V> all;
+    T one;
+  };
+
+  template <int V>
+  WICK_INLINE Fetched<V> fetch_at(Index offset) const {
+    return {fetch_optional<V>(repeats ? nullptr : data, offset),
+            repeats && data != nullptr ? data[offset] : T{}};
+  }
+
+  template <int V>
+  WICK_INLINE Vec<V> values(const Fetched<V>& got) const {
+    if (!repeats) return got.all.unpack();
+    return splat<V>(data != nullptr ? static_cast<float>(got.one) : 1.0F);
   }
 
   const T* data;
@@ -27,7 +40,7 @@ template <class T, int V>
 struct ProductTerms {
   static constexpr int in_flight = 4;
   struct Row {
-    Vec<V> a, b;
+    typename Operand<T>::template Fetched<V> a, b;
   };
 
   Operand<T> a;
@@ -38,7 +51,14 @@ struct ProductTerms {
   WICK_INLINE Row fetch_row(Index row, Index c) const {
     const Offsets down = rows[row];
     const Offsets across = columns[c];
-    return {a.template at<V>(down.a + across.a), b.template at<V>(down.b + across.b)};
+    return {a.template fetch_at<V>(down.a + across.a), b.template fetch_at<V>(down.b + across.b)};
+  }
+
+  WICK_INLINE Vec<V> product(const Row& got, float factor) const {
+    Vec<V> result = a.template values<V>(got.a);
+    const Vec<V> other = b.template values<V>(got.b);
+    each<V>([&](int i) { result[i] *= factor * other[i]; });
+    return result;
   }
 };
 
@@ -51,9 +71,7 @@ struct ProductBody : ProductTerms<T, V> {
   WICK_INLINE static Nothing constants(Index /*c*/) { return {}; }
   WICK_INLINE void operator()(Nothing /*constants*/, const typename ProductTerms<T, V>::Row& got,
                               Index row, Index c) const {
-    Vec<V> result;
-    each<V>([&](int i) { result[i] = factor * got.a[i] * got.b[i]; });
-    store<V>(y + row * channels + c, result);
+    store<V>(y + row * channels + c, this->product(got, factor));
   }
 };
 
@@ -74,7 +92,8 @@ struct SumProductBody : ProductTerms<T, V> {
   WICK_INLINE static Nothing constants(Index /*c*/, Index /*first_row*/) { return {}; }
   WICK_INLINE void operator()(Nothing /*constants*/, const typename ProductTerms<T, V>::Row& got,
                               Index /*row*/, Index /*c*/, Sums<V>& sums) const {
-    each<V>([&](int i) { sums.first[i] += got.a[i] * got.b[i]; });
+    const Vec<V> terms = this->product(got, 1);
+    each<V>([&](int i) { sums.first[i] += terms[i]; });
   }
   WICK_INLINE static Totals widen(Totals sums, Index /*rows*/, Index /*first_row*/, Index /*c*/) {
     return sums;

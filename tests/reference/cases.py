@@ -180,10 +180,10 @@ STEPS = 8
 
 
 def training_cases() -> list[Training]:
-    nesterov = {"lr": 0.05, "momentum": 0.9, "nesterov": True, "weight_decay": 0.01}
+    nesterov: Spec = {"lr": 0.05, "momentum": 0.9, "nesterov": True, "weight_decay": 0.01}
     sgd = twin("sgd", partial(SGD, **nesterov), **nesterov)
     adamw = twin("adamw", partial(AdamW, lr=0.01), lr=0.01)
-    tuned = {"lr": 0.02, "betas": [0.5, 0.9], "eps": 1e-3, "weight_decay": 0.3}
+    tuned: Spec = {"lr": 0.02, "betas": [0.5, 0.9], "eps": 1e-3, "weight_decay": 0.3}
     constant = twin("constant", partial(LambdaLR, lr_lambda=lambda step: 1))
     warm = twin(
         "linear",

@@ -53,8 +53,9 @@ std::string to_text(const CheckReport& report) {
   }
   std::string text = table(rows, 3) + "\n";
   if (report.train_samples > 0) {
-    text += fmt::format("data:        {} training and {} test images in {} classes\n",
-                        report.train_samples, report.test_samples, report.config.data.classes);
+    text += fmt::format(
+        "data:        {} training, {} validation and {} test images in {} classes\n",
+        report.train_samples, report.val_samples, report.test_samples, report.config.data.classes);
   }
   return text + fmt::format("parameters:  {}\nstep:        {:.3f} GFLOP\nmemory:      {} in {}\n",
                             report.parameters, report.flops / 1e9, to_text(report.memory),

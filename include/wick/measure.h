@@ -30,6 +30,7 @@ struct CheckReport {
   /// With everything that the data decides filled in.
   Config config;
   std::int64_t train_samples = 0;
+  std::int64_t val_samples = 0;
   std::int64_t test_samples = 0;
   Shape input;
   std::vector<LayerSummary> layers;

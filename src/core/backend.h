@@ -20,6 +20,21 @@ struct Step {
   std::vector<std::size_t> waits = {};
 };
 
+/// Host memory from which uploads run beside the device's other work.
+class Staging {
+ public:
+  virtual ~Staging() = default;
+
+  /// Waits until earlier uploads have read it.
+  virtual std::span<std::byte> buffer() = 0;
+  /// Queues a part of the buffer, to go once the work before the last `release_targets` is done.
+  virtual void upload(void* target, std::span<const std::byte> part) = 0;
+  /// Makes the device's later work wait for the uploads so far.
+  virtual void await_uploads() = 0;
+  /// Says that only the work queued so far still uses what later uploads overwrite.
+  virtual void release_targets() = 0;
+};
+
 /// What the core needs of a device. It knows no op.
 class Backend {
  public:
@@ -28,6 +43,9 @@ class Backend {
   virtual std::shared_ptr<void> allocate(std::size_t bytes) = 0;
   virtual void fill(void* target, std::uint8_t byte, std::size_t bytes) = 0;
   virtual void upload(void* target, std::span<const std::byte> source) = 0;
+  virtual std::unique_ptr<Staging> stage(std::size_t bytes) = 0;
+  /// The most that one split of the data may take of the device's memory.
+  virtual std::size_t room_for_data() = 0;
   /// Synchronizes.
   virtual void download(std::span<std::byte> target, const void* source) = 0;
   /// Throws the fault, if one was raised.

@@ -1,11 +1,12 @@
 #include "train/evaluator.h"
 
+#include "train/data/load.h"
 #include "train/fit.h"
 
 namespace wick {
 
 Evaluator::Evaluator(Model& model, const Split& split)
-    : data_(upload(split, model.config().data, model.parameters().device())),
+    : data_(upload(split, model.config(), model.parameters().device())),
       tally_(Tally::for_evaluation(model.parameters().device())),
       breakdown_(split.size(), model.config()) {
   const std::int64_t batch_size = model.config().train.batch_size;
@@ -26,21 +27,20 @@ void Evaluator::add_pass(Model& model, const BatchOrder& order) {
   fuse_if_enabled(config, graph, scored.values());
   breakdown_.append(scored, tally_.clock());
   tally_.append(scored);
-  passes_.push_back({Executable(graph, {}, config.train.compile), order.steps_per_epoch});
+  passes_.push_back({Executable(graph, {}, config.train.compile), order});
 }
 
 Evaluation Evaluator::run() {
   tally_.reset();
   breakdown_.reset();
-  for (Pass& pass : passes_) pass.executable.run(pass.steps);
+  for (Pass& pass : passes_) {
+    data_.run(pass.executable, pass.order, tally_.clock(), pass.order.steps_per_epoch);
+  }
   return breakdown_.read(tally_.read().loss);
 }
 
 Evaluation evaluate(Model& model, const std::filesystem::path& data) {
-  const Config& config = model.config();
-  const Split split = read_split(find_evaluation_split(data.empty() ? config.data.path : data));
-  require_fit(split, config);
-  return Evaluator(model, split).run();
+  return Evaluator(model, load_evaluation_split(model.config(), data)).run();
 }
 
 }  // namespace wick

@@ -15,7 +15,7 @@ class Evaluator {
  private:
   struct Pass {
     Executable executable;
-    std::int64_t steps;
+    BatchOrder order;
   };
 
   void add_pass(Model& model, const BatchOrder& order);

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
+#include "train/log.h"
 #include "train/step.h"
 
 namespace wick {
 namespace {
 
 constexpr std::int64_t largest_image = 1 << 30;
-constexpr std::int64_t most_steps = 100'000'000;
 
 void spread_over_channels(std::vector<double>& values, const char* key, const Config& config) {
   const auto channels = static_cast<std::size_t>(config.data.channels);
@@ -21,39 +21,70 @@ void spread_over_channels(std::vector<double>& values, const char* key, const Co
       config.source, key, values.size(), channels));
 }
 
-/// Without the data, a model is taken for a segmenter if its output is as large as its input.
+/// Of one label or one mask.
+DeviceSplit blank_image(const Config& config, bool has_mask) {
+  const Shape shape = stored_shape(config, 1);
+  std::vector<std::uint8_t> pixels(static_cast<std::size_t>(shape.elements()));
+  const Split split(shape, std::move(pixels), std::vector<std::int32_t>(has_mask ? 0 : 1),
+                    std::vector<std::uint16_t>(has_mask ? shape.rows() : 0));
+  return {split, {}, Device::cpu()};
+}
+
+/// Where the format does not say, a model is a segmenter if its output is as large as its input.
 bool expects_masks(const Config& config, Parameters& parameters) {
   const std::string& format = config.data.format;
   if (format != "auto" && format != "csv" && format != "npy") return format == "masks";
   Graph graph;
   Trace trace(graph, parameters);
-  const Shape input = config.data.batch_shape(1);
-  const Value images = graph.bind(Tensor({input, parameters.compute_dtype()}));
+  const Value images = blank_image(config, false)
+                           .gather(trace.clock, {.batch_size = config.train.batch_size},
+                                   parameters.compute_dtype(), {.size = config.data.size()})
+                           .images;
+  const Shape& input = images.shape();
   const Shape output = emit_layers(config, trace, images, false).back().shape();
   return output == input.with_image(output.channels(), input[2], input[3]);
 }
 
-Split blank_image(const Config& config, Parameters& parameters) {
+void require_sound_sizes(const Config& config) {
   const DataConfig& data = config.data;
-  if (data.height * data.width > largest_image / data.channels) {
-    throw InputError(fmt::format("{}: data: images of {}x{}x{} are above the limit of 2^30 values",
-                                 config.source, data.channels, data.height, data.width));
+  const auto [count, channels, height, width] = stored_shape(config, 1).nchw();
+  const auto fail = [&](const std::string& message) {
+    throw InputError(config.source + ": data: " + message);
+  };
+  if (std::max(height * width, data.height * data.width) > largest_image / channels) {
+    fail(fmt::format("images of {}x{}x{} are above the limit of 2^30 values", channels, height,
+                     width));
   }
-  const Shape shape = stored_shape(config, 1);
-  std::vector<std::uint8_t> pixels(static_cast<std::size_t>(shape.elements()));
-  if (!expects_masks(config, parameters)) return {shape, std::move(pixels), {0}};
-  return {shape, std::move(pixels), {}, std::vector<std::uint16_t>(shape.rows())};
+  const AugmentConfig& augment = config.augment;
+  if (data.stored_size.area() > 0 && !augment.crop && !augment.resized_crop) {
+    fail(R"("stored_size" has no effect without "crop" or "resized_crop" in "augment")");
+  }
+  if (augment.crop && (height < data.height || width < data.width)) {
+    fail(fmt::format(R"("stored_size" is {}x{}, but a crop needs at least "size", {})", height,
+                     width, data.size().str()));
+  }
+  if (augment.crop == 0 && height == data.height && width == data.width) {
+    fail(
+        R"(a "crop" without padding has no room to move; give it some, or a larger "stored_size")");
+  }
 }
 
 }  // namespace
 
-CheckReport dry_run(Config config) {
+CheckReport dry_run(Config config, std::optional<bool> has_masks) {
   spread_over_channels(config.data.mean, "mean", config);
   spread_over_channels(config.data.deviation, "std", config);
+  require_sound_sizes(config);
   const DType precision = config.train.precision == "bf16" ? DType::bf16 : DType::f32;
   Parameters parameters(Device::cpu(), precision, 0);
-  const TrainingStep step(config, parameters,
-                          upload(blank_image(config, parameters), config.data, {}),
+  const bool segments = has_masks ? *has_masks : expects_masks(config, parameters);
+  if (segments && (config.data.resize == "crop" || config.data.crop_fraction < 1)) {
+    throw InputError(
+        config.source +
+        R"(: data: a segmenter labels the whole image, so "resize" must be "stretch", without "crop_fraction")");
+  }
+  if (segments) config.data.resize = "stretch";
+  const TrainingStep step(config, parameters, blank_image(config, segments),
                           {.batch_size = config.train.batch_size}, 1);
   config.data.classes = step.layers().back().output.channels();
 
@@ -66,50 +97,6 @@ CheckReport dry_run(Config config) {
                      .memory = step.memory(cost.arena_bytes)};
   for (const LayerSummary& layer : report.layers) report.parameters += layer.parameters;
   return report;
-}
-
-Config fit_to_data(Config config, const DataSet& data) {
-  if (!config.data.has_shape()) {
-    const auto [samples, channels, height, width] = data.train.shape.nchw();
-    if (config.data.channels == 0) config.data.channels = channels;
-    if (config.data.height == 0) {
-      config.data.height = height;
-      config.data.width = width;
-    }
-    config = dry_run(config).config;
-  }
-  require_fit(data.train, config);
-  if (data.test) require_fit(*data.test, config);
-  if (config.data.mean.empty() || config.data.deviation.empty()) {
-    const PixelStatistics measured = measure_pixels(data.train);
-    if (config.data.mean.empty()) config.data.mean = measured.mean;
-    if (config.data.deviation.empty()) config.data.deviation = measured.deviation;
-  }
-  const BatchOrder order = training_order(config, data.train.size());
-  if (const std::int64_t steps = order.steps_per_epoch * config.train.epochs; steps > most_steps) {
-    throw InputError(fmt::format("{}: train: the run would take {} steps, but the limit is {}",
-                                 config.source, steps, most_steps));
-  }
-  return config;
-}
-
-void require_fit(const Split& split, const Config& config) {
-  const DataConfig& expected = config.data;
-  if (split.shape != expected.batch_shape(split.size())) {
-    const auto [samples, channels, height, width] = split.shape.nchw();
-    throw InputError(
-        fmt::format("{}: the images are {}x{}x{} (channels, height, width), but {} is for {}x{}x{}",
-                    split.name(0), channels, height, width, config.source, expected.channels,
-                    expected.height, expected.width));
-  }
-  const auto bad =
-      std::ranges::find_if(split.labels, [&, ignored = ignored_label(config)](int label) {
-        return label >= expected.classes && label != ignored;
-      });
-  if (bad == split.labels.end()) return;
-  throw InputError(fmt::format("{} has the label {}, but labels must be 0 to {}: {} has {} classes",
-                               split.name(bad - split.labels.begin()), *bad, expected.classes - 1,
-                               config.source, expected.classes));
 }
 
 BatchOrder training_order(const Config& config, std::int64_t samples) {
@@ -136,8 +123,12 @@ Augmentation augmentation_of(const Config& config) {
   return augmentation;
 }
 
-DeviceSplit upload(const Split& split, const DataConfig& data, Device device) {
-  return {split, {data.mean, data.deviation}, device};
+DeviceSplit upload(const Split& split, const Config& config, Device device) {
+  const DataConfig& data = config.data;
+  DeviceSplit result(split, {data.mean, data.deviation}, device,
+                     {data.storage, config.train.batch_size});
+  if (result.streams()) log(LogLevel::info, fmt::format("streaming {} images", split.size()));
+  return result;
 }
 
 }  // namespace wick

@@ -1,6 +1,6 @@
 #pragma once
 
-// Fits a config and its data to each other, on the CPU.
+// What a config asks of its data, found on the CPU.
 
 #include "train/batch/batch.h"
 #include "wick/measure.h"
@@ -9,14 +9,8 @@ namespace wick {
 
 /// Builds the training step for the images that the config describes, which checks every shape.
 /// Where the config gives no number of classes, the report's has that of the model's outputs.
-CheckReport dry_run(Config config);
-
-/// Fills in what the config leaves to the data, and throws InputError where the two disagree.
-/// A config that gives the images' shape must have been through `dry_run`.
-Config fit_to_data(Config config, const DataSet& data);
-
-/// Throws InputError unless the split has the images and classes that the config expects.
-void require_fit(const Split& split, const Config& config);
+/// Unless `has_masks` says, the format or else the model decides whether labels are masks.
+CheckReport dry_run(Config config, std::optional<bool> has_masks = {});
 
 /// Shuffled, without the last partial batch. The batch shrinks for a set smaller than one.
 BatchOrder training_order(const Config& config, std::int64_t samples);
@@ -25,6 +19,7 @@ BatchOrder training_order(const Config& config, std::int64_t samples);
 Shape stored_shape(const Config& config, std::int64_t count);
 Augmentation augmentation_of(const Config& config);
 
-DeviceSplit upload(const Split& split, const DataConfig& data, Device device);
+/// With the config's normalisation, and streamed if it says so or the split does not fit.
+DeviceSplit upload(const Split& split, const Config& config, Device device);
 
 }  // namespace wick

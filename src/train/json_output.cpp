@@ -218,6 +218,7 @@ std::string to_json(const CheckReport& report) {
                {"precision", name_of(report.precision)},
                {"memory", object_of(report.memory)},
                {"train_samples", report.train_samples},
+               {"val_samples", report.val_samples},
                {"test_samples", report.test_samples},
                {"layers", layers},
                {"config", object_of(report.config)}});

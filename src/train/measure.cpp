@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 
+#include "train/data/load.h"
 #include "train/fit.h"
 #include "train/selection.h"
 #include "train/starting_weights.h"
@@ -53,16 +54,15 @@ CheckReport check(const Config& config, bool read_data) {
                      R"(: data: without the data, "size" and "channels" are needed)");
   }
   const StartingWeights weights(config);
-  const Config checked = config.data.has_shape() ? dry_run(config).config : config;
-  const DataSet data = wick::read_data(find_data(config.data.path));
-  const Config fitted = fit_to_data(checked, data);
+  const auto [fitted, data] = Loading(config).get();
   require_selectable(config, data.val.has_value(), data.train.has_masks);
   weights.check(fitted);
   Config shrunk = fitted;
   shrunk.train.batch_size = training_order(fitted, data.train.size()).batch_size;
-  CheckReport report = dry_run(shrunk);
+  CheckReport report = dry_run(shrunk, data.train.has_masks);
   report.config = fitted;
   report.train_samples = data.train.size();
+  report.val_samples = data.val ? data.val->size() : 0;
   report.test_samples = data.test ? data.test->size() : 0;
   return report;
 }
@@ -80,7 +80,8 @@ BenchReport bench(const Config& given, const BenchOptions& options) {
   const DType precision =
       within(config, "train", [&] { return precision_on(device, config.train.precision); });
   Parameters parameters(device, precision, config.train.seed);
-  const DeviceSplit data = upload(random_split(config, has_masks), config.data, device);
+  const DeviceSplit data(random_split(config, has_masks), {config.data.mean, config.data.deviation},
+                         device);
   constexpr std::int64_t schedule_steps = 20'000;
   const TrainingStep step(config, parameters, data, training_order(config, data.size()),
                           schedule_steps);

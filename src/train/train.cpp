@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <future>
-
 #include "train/fit.h"
 #include "train/log.h"
 #include "train/starting_weights.h"
@@ -40,15 +38,14 @@ TrainResult train(const Config& config, const TrainOptions& options) {
   if (!options.number_out) RunFolder::require_free(options.out);
   std::optional<StartingWeights> weights(config);
   if (config.train.epochs == 0) return convert(config, *weights, options);
-  // Inflating the files takes about as long as starting CUDA, so the two run side by side.
-  auto reading = std::async(std::launch::async, read_data, find_data(config.data.path));
-  const Config checked = config.data.has_shape() ? dry_run(config).config : config;
+  // Inflating IDX files takes about as long as starting CUDA, so the two run side by side.
+  Loading loading(config);
   note("config checked");
   const Device device = start_device(options.device);
   const DType precision = precision_of(config, device);
   note("device started");
-  DataSet data = reading.get();
-  Model model(fit_to_data(checked, data), device, precision);
+  auto [fitted, data] = loading.get();
+  Model model(std::move(fitted), device, precision);
   require_selectable(config, data.val.has_value(), data.train.has_masks);
   weights->assign_to(model.parameters());
   weights.reset();

@@ -32,8 +32,8 @@ Trainer::Trainer(Model& model, const DataSet& data, const TrainOptions& options)
       order_(training_order(config_, data.train.size())),
       progress_{.epochs = config_.train.epochs,
                 .steps = config_.train.epochs * order_.steps_per_epoch},
-      step_(config_, trained_, upload(data.train, config_.data, trained_.device()), order_,
-            progress_.steps),
+      data_(upload(data.train, config_, trained_.device())),
+      step_(config_, trained_, data_, order_, progress_.steps),
       executable_(step_.graph(), {}, config_.train.compile),
       selection_(config_.train) {
   expose_averages();
@@ -132,7 +132,7 @@ void Trainer::run_epoch() {
 
 void Trainer::run_slice(std::int64_t steps) {
   const Stopwatch slice;
-  executable_.run(steps);
+  data_.run(executable_, order_, trained_.clock(), steps);
   const Tally::Result result = step_.tally().read();
   const double step_seconds = slice.seconds() / static_cast<double>(steps);
   slice_ = 1 + static_cast<std::int64_t>(slice_seconds / std::max(step_seconds, 1e-6));

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "train/data/load.h"
 #include "train/evaluator.h"
 #include "train/run_folder.h"
 #include "train/selection.h"
@@ -42,6 +43,7 @@ class Trainer {
   BatchOrder order_;
   Progress progress_;
   std::vector<Progress> history_;
+  DeviceSplit data_;
   TrainingStep step_;
   Executable executable_;
   std::optional<Evaluator> validator_;

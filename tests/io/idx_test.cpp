@@ -1,4 +1,4 @@
-#include "io/data_set.h"
+#include "io/data/find.h"
 #include "support/scratch.h"
 #include "support/values.h"
 
@@ -11,11 +11,16 @@ using testing::ElementsAre;
 const std::string images = idx({2, 1, 3}, "abcdef");
 const std::string labels = idx({2}, "\1\7");
 
+Split read_train(const Scratch& folder) {
+  Findings findings;
+  return find_data(folder.path()).read(Part::train, findings).whole.value_or(Split());
+}
+
 Split read_pair(const std::string& image_bytes, const std::string& label_bytes = labels) {
   const Scratch folder;
   folder.write("train-images-idx3-ubyte", image_bytes);
   folder.write("train-labels-idx1-ubyte", label_bytes);
-  return read_data(find_data(folder.path())).train;
+  return read_train(folder);
 }
 
 TEST(Idx, ReadsEverySpellingOfTheFileNames) {
@@ -24,11 +29,11 @@ TEST(Idx, ReadsEverySpellingOfTheFileNames) {
       const Scratch folder;
       folder.write("train-images" + dash + "idx3-ubyte" + suffix, images);
       folder.write("train-labels" + dash + "idx1-ubyte" + suffix, labels);
-      const DataSet data = read_data(find_data(folder.path()));
-      EXPECT_EQ(data.train.shape, (Shape{2, 1, 1, 3}));
-      EXPECT_THAT(data.train.store->pixels, ElementsAre('a', 'b', 'c', 'd', 'e', 'f'));
-      EXPECT_THAT(data.train.labels, ElementsAre(1, 7));
-      EXPECT_FALSE(data.test);
+      const Split train = read_train(folder);
+      EXPECT_EQ(train.shape, (Shape{2, 1, 1, 3}));
+      EXPECT_THAT(train.store->pixels, ElementsAre('a', 'b', 'c', 'd', 'e', 'f'));
+      EXPECT_THAT(train.labels, ElementsAre(1, 7));
+      EXPECT_EQ(find_data(folder.path())[Part::test], "");
     }
   }
 }

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "io/data_set.h"
 #include "support/devices.h"
 #include "support/scratch.h"
 #include "support/values.h"
+#include "train/data/load.h"
 #include "wick/measure.h"
 
 namespace wick::test {
@@ -82,7 +82,7 @@ TEST_P(Training, FusionChangesOnlyTheRounding) {
 
 TEST_P(Training, EvaluationCountsEverySampleOnce) {
   TrainResult result = run({"train.precision=fp32", "train.epochs=1", "loss.weight=[1,2,3,4]"});
-  const Split test = read_split(find_evaluation_split(folder / "data"));
+  const Split test = load_evaluation_split(result.model.config());
   const DataConfig& data = result.model.config().data;
   Floats pixels;
   for (const int pixel : test.store->pixels) {

@@ -11,6 +11,22 @@
 namespace wick::cpu {
 namespace {
 
+// The CPU's work is done by the time it has been asked for, so nothing needs ordering.
+class PlainStaging final : public Staging {
+ public:
+  explicit PlainStaging(std::size_t bytes) : memory_(bytes) {}
+
+  std::span<std::byte> buffer() override { return memory_; }
+  void upload(void* target, std::span<const std::byte> part) override {
+    backend().upload(target, part);
+  }
+  void await_uploads() override {}
+  void release_targets() override {}
+
+ private:
+  std::vector<std::byte> memory_;
+};
+
 class CpuBackend final : public Backend {
  public:
   std::shared_ptr<void> allocate(std::size_t bytes) override {
@@ -26,6 +42,13 @@ class CpuBackend final : public Backend {
   void upload(void* target, std::span<const std::byte> source) override {
     std::ranges::copy(source, static_cast<std::byte*>(target));
   }
+
+  std::unique_ptr<Staging> stage(std::size_t bytes) override {
+    return std::make_unique<PlainStaging>(bytes);
+  }
+
+  // Streaming costs the CPU little, and leaves it to the system how much stays in memory.
+  std::size_t room_for_data() override { return 256 << 20; }
 
   void download(std::span<std::byte> target, const void* source) override {
     std::copy_n(static_cast<const std::byte*>(source), target.size(), target.begin());

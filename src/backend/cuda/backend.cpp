@@ -6,6 +6,7 @@
 
 #include "backend/backends.h"
 #include "backend/cuda/capture.h"
+#include "backend/cuda/staging.h"
 #include "wick/error.h"
 
 namespace wick::cuda {
@@ -63,6 +64,19 @@ class CudaBackend final : public Backend {
 
   void upload(void* target, std::span<const std::byte> source) override {
     copy(target, source.data(), source.size());
+  }
+
+  std::unique_ptr<Staging> stage(std::size_t bytes) override {
+    return make_staging(gpu_.index, stream_, bytes);
+  }
+
+  // The rest is for the step, whose arena is not planned yet, and for the other splits.
+  std::size_t room_for_data() override {
+    select();
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&free, &total), "reading how much GPU memory is free");
+    return free / 3;
   }
 
   void download(std::span<std::byte> target, const void* source) override {

@@ -1,7 +1,12 @@
 #include "io/data/split.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <numeric>
+
+#include "io/data/cache_file.h"
+#include "io/data/parallel.h"
 
 namespace wick {
 
@@ -38,31 +43,58 @@ Mask Split::mask(std::int64_t sample) const {
 }
 
 void Split::copy(std::span<const std::int64_t> samples, void* pixels, void* masks) const {
-  const auto copy_part = [&](void* target, const void* source, std::size_t bytes) {
-    for (std::size_t i = 0; target != nullptr && bytes > 0 && i < samples.size(); ++i) {
-      std::memcpy(static_cast<std::byte*>(target) + i * bytes,
-                  static_cast<const std::byte*>(source) + samples[i] * bytes, bytes);
-    }
-  };
-  copy_part(pixels, store->pixels.data(), image_bytes());
-  copy_part(masks, store->masks.data(), mask_bytes());
+  // A group is what one thread has mapped at a time.
+  const std::size_t group = std::clamp<std::size_t>((1 << 20) / sample_bytes(), 1, 32);
+  on_all_cores(static_cast<std::int64_t>((samples.size() + group - 1) / group), [&](std::size_t i) {
+    const auto part = samples.subspan(i * group, std::min(group, samples.size() - i * group));
+    const auto copy_to = [&](void* all, std::size_t bytes, const void* memory, std::size_t start) {
+      if (all == nullptr || bytes == 0) return;
+      std::byte* target = static_cast<std::byte*>(all) + i * group * bytes;
+      if (store->file) return store->file->copy(start, bytes, part, target);
+      for (const std::int64_t sample : part) {
+        std::memcpy(target, static_cast<const std::byte*>(memory) + sample * bytes, bytes);
+        target += bytes;
+      }
+    };
+    copy_to(pixels, image_bytes(), store->pixels.data(), 0);
+    copy_to(masks, mask_bytes(), store->masks.data(), size() * image_bytes());
+  });
+}
+
+void Split::scan(const Visit& visit) const {
+  if (!store->file) return visit(0, store->pixels, store->masks);
+  const auto piece =
+      std::max<std::int64_t>(1, (16 << 20) / static_cast<std::int64_t>(sample_bytes()));
+  std::vector<std::int64_t> samples;
+  SampleStore buffer;
+  for (std::int64_t first = 0; first < size(); first += piece) {
+    samples.resize(static_cast<std::size_t>(std::min(piece, size() - first)));
+    std::iota(samples.begin(), samples.end(), first);
+    buffer.pixels.resize(samples.size() * image_bytes());
+    buffer.masks.resize(samples.size() * mask_bytes() / sizeof(std::uint16_t));
+    copy(samples, buffer.pixels.data(), buffer.masks.data());
+    visit(static_cast<std::size_t>(first), buffer.pixels, buffer.masks);
+  }
 }
 
 PixelStatistics measure_pixels(const Split& split) {
   const auto channels = static_cast<std::size_t>(split.shape.channels());
-  // Whole images are summed position by position, which vectorises for any number of channels.
-  const auto image = static_cast<std::size_t>(split.shape.elements() / split.size());
-  std::vector<std::uint64_t> sums(image);
-  std::vector<std::uint64_t> squares(image);
-  for (std::size_t first = 0; first < split.store->pixels.size(); first += image) {
-    const std::uint8_t* pixels = &split.store->pixels[first];
+  // Stripes of whole pixels are summed position by position, which vectorises for any channels.
+  const std::size_t stripe = 256 * channels;
+  std::vector<std::uint64_t> sums(stripe);
+  std::vector<std::uint64_t> squares(stripe);
+  split.scan([&](std::size_t /*first*/, std::span<const std::uint8_t> all, auto /*masks*/) {
+    for (std::size_t start = 0; start < all.size(); start += stripe) {
+      const std::uint8_t* pixels = &all[start];
+      const std::size_t length = std::min(stripe, all.size() - start);
 #pragma omp simd
-    for (std::size_t i = 0; i < image; ++i) {
-      sums[i] += pixels[i];
-      squares[i] += static_cast<std::uint16_t>(pixels[i] * pixels[i]);
+      for (std::size_t i = 0; i < length; ++i) {
+        sums[i] += pixels[i];
+        squares[i] += static_cast<std::uint16_t>(pixels[i] * pixels[i]);
+      }
     }
-  }
-  for (std::size_t i = channels; i < image; ++i) {
+  });
+  for (std::size_t i = channels; i < stripe; ++i) {
     sums[i % channels] += sums[i];
     squares[i % channels] += squares[i];
   }

@@ -39,11 +39,17 @@ struct Split {
   std::size_t image_bytes() const;
   /// 0 without masks.
   std::size_t mask_bytes() const;
+  std::size_t sample_bytes() const { return image_bytes() + mask_bytes(); }
 
   Image image(std::int64_t sample) const;
   Mask mask(std::int64_t sample) const;
-  /// Copies samples one after another, on the calling thread. Either target may be null.
+  /// Copies samples one after another, on all cores. Either target may be null.
   void copy(std::span<const std::int64_t> samples, void* pixels, void* masks) const;
+
+  using Visit = std::function<void(std::size_t first, std::span<const std::uint8_t> pixels,
+                                   std::span<const std::uint16_t> masks)>;
+  /// Shows all samples in order, in pieces that need little memory.
+  void scan(const Visit& visit) const;
 };
 
 /// For each channel, of pixels scaled to 0..1.

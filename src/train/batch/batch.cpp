@@ -2,23 +2,52 @@
 
 #include "train/batch/augment/augment.h"
 #include "train/batch/gather.h"
+#include "train/batch/stream.h"
 
 namespace wick {
 
-DeviceSplit::DeviceSplit(const Split& split, const PixelStatistics& normalization, Device device)
-    : size_(split.size()), pixels_({split.shape, DType::u8}, device) {
+namespace {
+
+bool must_stream(const Split& split, const std::string& storage, Device device) {
+  if (storage != "auto") return storage == "stream";
+  // Asking the device takes time, and any device has this much room.
+  constexpr std::size_t small = 64 << 20;
+  const std::size_t bytes = split.sample_bytes() * static_cast<std::size_t>(split.size());
+  return bytes > small && bytes > backend_of(device).room_for_data();
+}
+
+}  // namespace
+
+DeviceSplit::DeviceSplit(const Split& split, const PixelStatistics& normalization, Device device,
+                         const Residence& residence)
+    : size_(split.size()) {
   const auto [samples, channels, height, width] = split.shape.nchw();
   constexpr Index limit = Index{1} << 30;
   require(samples <= limit && channels * height * width <= limit && channels < 1 << 16, "the data",
-          pixels_.type(), "at most 2^30 images of 2^30 bytes and 65535 channels");
-  pixels_.write(std::as_bytes(std::span(split.store->pixels)));
+          {split.shape, DType::u8}, "at most 2^30 images of 2^30 bytes and 65535 channels");
+  const bool streamed = must_stream(split, residence.storage, device);
+  if (streamed) ring_ = Stream::ring_for(split, std::min(residence.batch_size, samples));
+  const Index places = streamed ? ring_.steps * ring_.batch_size : samples;
+  pixels_ = Tensor({{places, channels, height, width}, DType::u8}, device);
   if (split.has_masks) {
-    masks_ = Tensor({{samples, 2, height, width}, DType::u8}, device);
-    masks_.write(std::as_bytes(std::span(split.store->masks)));
+    masks_ = Tensor({{places, 2, height, width}, DType::u8}, device);
   } else {
     labels_ = Tensor({{samples}, DType::i32}, device);
     labels_.write(std::as_bytes(std::span(split.labels)));
   }
+  store_normalization(normalization);
+  if (streamed) {
+    stream_ = std::make_shared<Stream>(split, ring_, pixels_, masks_);
+    return;
+  }
+  split.scan([&](std::size_t first, auto pixels, auto masks) {
+    pixels_.write(std::as_bytes(pixels), first * split.image_bytes());
+    if (masks_) masks_.write(std::as_bytes(masks), first * split.mask_bytes());
+  });
+}
+
+void DeviceSplit::store_normalization(const PixelStatistics& normalization) {
+  const Index channels = pixels_.shape().channels();
   std::vector<double> affine;
   for (std::size_t c = 0; c < static_cast<std::size_t>(channels); ++c) {
     const double mean = normalization.mean.empty() ? 0 : normalization.mean.at(c);
@@ -26,7 +55,7 @@ DeviceSplit::DeviceSplit(const Split& split, const PixelStatistics& normalizatio
     affine.insert(affine.end(), {1 / (255 * deviation), -mean / deviation});
     grey_ += static_cast<float>(255 * mean / static_cast<double>(channels));
   }
-  affine_ = Tensor::from(affine, {{channels, 2}, DType::f32}, device);
+  affine_ = Tensor::from(affine, {{channels, 2}, DType::f32}, pixels_.device());
 }
 
 Batch DeviceSplit::gather(Value clock, const BatchOrder& order, DType dtype,
@@ -34,10 +63,12 @@ Batch DeviceSplit::gather(Value clock, const BatchOrder& order, DType dtype,
   Graph& graph = clock.graph();
   const auto bind = [&](const Tensor& tensor) { return tensor ? graph.bind(tensor) : Value{}; };
   const BoundSplit split{bind(pixels_), bind(labels_), bind(masks_), bind(affine_), grey_};
-  const Sampler sampler(order, size_);
+  const Sampler sampler(order, size_, ring_);
   graph.set_scope("batch");
   Batch batch;
-  if (masks_ || augmentation.settings != AugmentConfig{}) {
+  const auto [height, width] = augmentation.size;
+  const bool crops = height > 0 && (height != pixels_.shape()[2] || width != pixels_.shape()[3]);
+  if (masks_ || crops || augmentation.settings != AugmentConfig{}) {
     batch = augment(clock, split, sampler, augmentation, dtype);
   } else {
     const Values plain =
@@ -46,6 +77,14 @@ Batch DeviceSplit::gather(Value clock, const BatchOrder& order, DType dtype,
   }
   graph.set_scope({});
   return batch;
+}
+
+void DeviceSplit::run(Executable& executable, const BatchOrder& order, const Tensor& clock,
+                      std::int64_t steps) {
+  if (!stream_) return executable.run(steps);
+  Clock now{};
+  clock.read(std::as_writable_bytes(std::span(&now, 1)));
+  stream_->run(executable, order, now, steps);
 }
 
 }  // namespace wick

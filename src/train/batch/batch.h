@@ -2,7 +2,7 @@
 
 // The first stage of a step: from a split on the device to a batch that a network can read.
 
-#include "io/data_set.h"
+#include "io/data/split.h"
 #include "train/batch/sampler.h"
 #include "wick/data_config.h"
 #include "wick/executable.h"
@@ -29,24 +29,45 @@ struct Augmentation {
   std::optional<std::int32_t> ignored_label = {};
 };
 
-/// A whole split, held on a device as bytes.
+class Stream;
+
+struct Residence {
+  /// As `DataConfig::storage`.
+  std::string storage = "device";
+  /// The largest batch that will be asked for.
+  std::int64_t batch_size = 1;
+};
+
+/// A split as bytes on a device: all of it, or the part that is streaming through.
 class DeviceSplit {
  public:
   /// Without `normalization`, pixels are only scaled to 0..1.
-  DeviceSplit(const Split& split, const PixelStatistics& normalization, Device device);
+  DeviceSplit(const Split& split, const PixelStatistics& normalization, Device device,
+              const Residence& residence = {});
 
   /// Appends the ops that form the batch of the clock's step.
   Batch gather(Value clock, const BatchOrder& order, DType dtype,
                const Augmentation& augmentation = {}) const;
+  /// Runs an executable that gathers in this order by this clock, and feeds it if the split
+  /// streams.
+  void run(Executable& executable, const BatchOrder& order, const Tensor& clock,
+           std::int64_t steps);
+
   std::int64_t size() const { return size_; }
+  bool streams() const { return stream_ != nullptr; }
 
  private:
+  void store_normalization(const PixelStatistics& normalization);
+
   std::int64_t size_;
+  Ring ring_;
   Tensor pixels_;
   Tensor labels_;
+  /// Two bytes for each pixel.
   Tensor masks_;
   Tensor affine_;
   float grey_ = 0;
+  std::shared_ptr<Stream> stream_;
 };
 
 }  // namespace wick

@@ -55,18 +55,21 @@ struct ShowImages final : BuiltinOp<ShowImages> {
   template <class Loop, class T>
   Kernel kernel_on(const Shape& all) const {
     const bool in_runs = !effects.resizes && frame.shown.width % 8 == 0;
-    if (all.channels() == 3) return in_runs ? make<Loop, T, 3, 8>(all) : make<Loop, T, 3, 1>(all);
+    if (all.channels() == 3 && !effects.tints && !effects.mixes) {
+      return in_runs ? make<Loop, T, 3, 8, false>(all) : make<Loop, T, 3, 1, false>(all);
+    }
+    if (all.channels() == 3) return make<Loop, T, 3, 1>(all);
     return in_runs && all.channels() == 1 ? make<Loop, T, 1, 8>(all) : make<Loop, T, 1, 1>(all);
   }
 
-  template <class Loop, class T, int C, int P>
+  template <class Loop, class T, int C, int P, bool Rich = true>
   Kernel make(const Shape& all) const {
     return {[op = *this, all, row = SmallDivisor(frame.shown.width / P)](const Buffers& b) {
       Loop::run(b, op.frame.batch_size, op.frame.shown.height * row.value(),
-                ShowImageBody<T, C, P>{op.frame, op.effects, row, static_cast<int>(all.channels()),
-                                       all.elements(), b.in<View>(views), b.in<float>(share),
-                                       b.in<std::uint8_t>(pixels), b.in<PixelAffine>(affine),
-                                       b.out<T>(0)});
+                ShowImageBody<T, C, P, Rich>{
+                    op.frame, op.effects, row, static_cast<int>(all.channels()), all.elements(),
+                    b.in<View>(views), b.in<float>(share), b.in<std::uint8_t>(pixels),
+                    b.in<PixelAffine>(affine), b.out<T>(0)});
     }};
   }
 

@@ -55,8 +55,8 @@ struct Effects {
 };
 
 /// An item is P neighbouring pixels, taken C channels at a time. P is 1, or 8 for images of
-/// exactly C channels that are not resized.
-template <class T, int C, int P>
+/// exactly C channels that are not resized. Without `Rich`, it neither tints nor mixes.
+template <class T, int C, int P, bool Rich>
 struct ShowImageBody {
   using Values = Vec<C * P>;
 
@@ -77,7 +77,7 @@ struct ShowImageBody {
     T* target = images + (Index{slot} * frame.shown.height * frame.shown.width + item * P) * count;
     for (int channel = 0; channel < count; channel += C) {
       Values values = show(views[slot], y, column * P, channel);
-      if (effects.mixes) {
+      if (Rich && effects.mixes) {
         const Values other = show(views[frame.next(slot)], y, column * P, channel);
         const float own = *share;
         each<C * P>([&](int i) { values[i] = own * values[i] + (1 - own) * other[i]; });
@@ -104,7 +104,7 @@ struct ShowImageBody {
     } else if (frame.holds(row, column)) {
       values = read_pixel(view, row, column, channel);
     }
-    if (effects.tints) tint(view.tint, values);
+    if (Rich && effects.tints) tint(view.tint, values);
 
     const int hole = Frame::is_below(y - view.hole_top, effects.cutout) ? effects.cutout : 0;
     Vec<C, PixelAffine> normalize;

@@ -1,5 +1,3 @@
-#include "io/idx.h"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <zlib.h>
@@ -10,7 +8,7 @@
 #include <memory>
 #include <span>
 
-#include "wick/error.h"
+#include "io/data/formats.h"
 
 namespace wick {
 namespace {
@@ -116,41 +114,34 @@ fs::path require_file(const fs::path& folder, const std::string& stem, int axes)
 
 }  // namespace
 
-std::optional<SplitFiles> find_idx_split(const fs::path& folder, const std::string& prefix) {
+fs::path locate_idx(const fs::path& folder, Part part) {
+  if (part == Part::val) return {};
+  const std::string prefix = part == Part::train ? "train" : "t10k";
   const std::string images = prefix + "-images";
   const std::string labels = prefix + "-labels";
   if (find_file(folder, images, 3).empty() && find_file(folder, labels, 1).empty()) return {};
-  return SplitFiles{require_file(folder, images, 3), require_file(folder, labels, 1)};
+  require_file(folder, labels, 1);
+  return require_file(folder, images, 3);
 }
 
-SplitFiles idx_split_of(const fs::path& images) {
-  const std::string name = images.filename().string();
-  const std::size_t end = name.rfind("-images");
-  if (end == std::string::npos) {
-    throw InputError(images.string() +
-                     ": expected a data set's folder, or a file such as t10k-images-idx3-ubyte");
-  }
-  return {images, require_file(images.parent_path(), name.substr(0, end) + "-labels", 1)};
-}
-
-Split read_idx_split(const SplitFiles& files) {
-  IdxFile images(files.images);
-  IdxFile labels(files.labels);
+Source read_idx(const fs::path& file, Findings& /*findings*/) {
+  const std::string name = file.filename().string();
+  IdxFile images(file);
+  IdxFile labels(
+      require_file(file.parent_path(), name.substr(0, name.rfind("-images")) + "-labels", 1));
   const std::vector<std::int64_t>& sizes = images.sizes();
   if (sizes.size() != 3 && sizes.size() != 4) {
     images.fail(images.describe_sizes() + ", but images are NxHxW or NxHxWxC");
   }
   if (labels.sizes() != std::vector{sizes[0]}) {
     labels.fail(fmt::format("{}, but there must be one label for each of the {} images in {}",
-                            labels.describe_sizes(), sizes[0], files.images.filename().string()));
+                            labels.describe_sizes(), sizes[0], name));
   }
   const std::vector<std::uint8_t> classes = labels.contents();
   Split split({sizes[0], sizes.size() == 4 ? sizes[3] : 1, sizes[1], sizes[2]}, images.contents(),
               {classes.begin(), classes.end()});
-  split.name = [file = files.images.string()](std::int64_t sample) {
-    return fmt::format("{}[{}]", file, sample);
-  };
-  return split;
+  split.name = [file](std::int64_t sample) { return element_name(file, sample); };
+  return source_in_memory(file, split);
 }
 
 }  // namespace wick

@@ -1,0 +1,76 @@
+#include "backend/cuda/staging.h"
+
+namespace wick::cuda {
+namespace {
+
+using Event = std::shared_ptr<CUevent_st>;
+
+Event make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  return {event, cudaEventDestroy};
+}
+
+// Uploads have a stream of their own, so the copy engine runs them beside the kernels. An event
+// that was never recorded counts as done.
+class PinnedStaging final : public Staging {
+ public:
+  PinnedStaging(int device, cudaStream_t work, std::size_t bytes)
+      : device_(device), work_(work), bytes_(bytes) {
+    select();
+    void* memory = nullptr;
+    check(cudaHostAlloc(&memory, bytes, cudaHostAllocDefault), "pinning host memory");
+    memory_ = std::shared_ptr<void>(memory, cudaFreeHost);
+    cudaStream_t stream = nullptr;
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+    copies_ = std::shared_ptr<CUstream_st>(stream, [](cudaStream_t ending) {
+      cudaStreamSynchronize(ending);
+      cudaStreamDestroy(ending);
+    });
+    uploaded_ = make_event();
+    released_ = make_event();
+  }
+
+  std::span<std::byte> buffer() override {
+    check(cudaEventSynchronize(uploaded_.get()), "uploading data");
+    return {static_cast<std::byte*>(memory_.get()), bytes_};
+  }
+
+  void upload(void* target, std::span<const std::byte> part) override {
+    select();
+    check(cudaStreamWaitEvent(copies_.get(), released_.get()), "ordering two streams");
+    check(cudaMemcpyAsync(target, part.data(), part.size(), cudaMemcpyHostToDevice, copies_.get()),
+          "uploading data");
+    check(cudaEventRecord(uploaded_.get(), copies_.get()), "recording an event");
+  }
+
+  void await_uploads() override {
+    select();
+    check(cudaStreamWaitEvent(work_, uploaded_.get()), "ordering two streams");
+  }
+
+  void release_targets() override {
+    select();
+    check(cudaEventRecord(released_.get(), work_), "recording an event");
+  }
+
+ private:
+  void select() const { check(cudaSetDevice(device_), "selecting the GPU"); }
+
+  int device_;
+  cudaStream_t work_;
+  std::size_t bytes_;
+  std::shared_ptr<void> memory_;
+  /// After the memory, so that its copies end before that is freed.
+  std::shared_ptr<CUstream_st> copies_;
+  Event uploaded_;
+  Event released_;
+};
+
+}  // namespace
+
+std::unique_ptr<Staging> make_staging(int device, cudaStream_t work, std::size_t bytes) {
+  return std::make_unique<PinnedStaging>(device, work, bytes);
+}
+
+}  // namespace wick::cuda

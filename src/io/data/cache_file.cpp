@@ -1,0 +1,105 @@
+#include "io/data/cache_file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "wick/error.h"
+
+namespace wick {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// It holds the fingerprint.
+constexpr std::size_t header_bytes = 4096;
+
+}  // namespace
+
+CacheFile::CacheFile(fs::path path, int flags)
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC, 0600)) {}
+
+CacheFile::~CacheFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+std::shared_ptr<const CacheFile> CacheFile::open_if_current(const fs::path& path,
+                                                            std::uint64_t fingerprint,
+                                                            std::size_t bytes) {
+  auto file = std::make_shared<CacheFile>(path, O_RDONLY);
+  file->length_ = header_bytes + bytes;
+  std::uint64_t found = 0;
+  const bool is_current =
+      pread(file->descriptor_, &found, sizeof found, 0) == sizeof found && found == fingerprint &&
+      lseek(file->descriptor_, 0, SEEK_END) == static_cast<off_t>(file->length_);
+  return is_current ? file : nullptr;
+}
+
+std::shared_ptr<const CacheFile> CacheFile::obtain(const fs::path& path, std::uint64_t fingerprint,
+                                                   std::size_t bytes,
+                                                   const std::function<bool(const Write&)>& fill) {
+  if (auto file = open_if_current(path, fingerprint, bytes)) return file;
+  std::error_code ignored;
+  create_directories(path.parent_path(), ignored);
+  const CacheFile lock(path.string() + ".lock", O_RDWR | O_CREAT);
+  lock.require(lock.descriptor_ >= 0 && flock(lock.descriptor_, LOCK_EX) == 0);
+  if (auto file = open_if_current(path, fingerprint, bytes)) return file;
+
+  // The stale one goes first, so the disk never holds both. The lock makes one name for unfinished
+  // files enough, so those of killed runs do not pile up either.
+  remove(path, ignored);
+  auto file = std::make_shared<CacheFile>(path.string() + ".part", O_RDWR | O_CREAT | O_TRUNC);
+  file->require(file->descriptor_ >= 0);
+  file->length_ = header_bytes + bytes;
+  const auto discard = [](const fs::path* part) { unlink(part->c_str()); };
+  const std::unique_ptr<const fs::path, decltype(discard)> unless_renamed(&file->path_, discard);
+  errno = posix_fallocate(file->descriptor_, 0, static_cast<off_t>(file->length_));
+  file->require(errno == 0);
+  const bool is_filled = fill([&](std::size_t offset, std::span<const std::byte> part) {
+    file->write(header_bytes + offset, part);
+  });
+  if (!is_filled) return nullptr;
+  file->write(0, std::as_bytes(std::span(&fingerprint, 1)));
+  file->require(fsync(file->descriptor_) == 0 && rename(file->path_.c_str(), path.c_str()) == 0);
+  return file;
+}
+
+void CacheFile::copy(std::size_t start, std::size_t size, std::span<const std::int64_t> records,
+                     std::byte* target) const {
+  void* mapping = mmap(nullptr, length_, PROT_READ, MAP_SHARED, descriptor_, 0);
+  require(mapping != MAP_FAILED);
+  const auto offset_of = [&](std::int64_t record) { return header_bytes + start + record * size; };
+  // The disk is asked for all of the records at once, and for nothing around them.
+  madvise(mapping, length_, MADV_RANDOM);
+  for (const std::int64_t record : records) {
+    posix_fadvise(descriptor_, static_cast<off_t>(offset_of(record)), static_cast<off_t>(size),
+                  POSIX_FADV_WILLNEED);
+  }
+  for (const std::int64_t record : records) {
+    std::memcpy(target, static_cast<const std::byte*>(mapping) + offset_of(record), size);
+    target += size;
+  }
+  munmap(mapping, length_);
+}
+
+void CacheFile::write(std::size_t position, std::span<const std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t written =
+        pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(position));
+    require(written > 0);
+    bytes = bytes.subspan(static_cast<std::size_t>(written));
+    position += static_cast<std::size_t>(written);
+  }
+}
+
+void CacheFile::require(bool succeeded) const {
+  if (succeeded) return;
+  const std::string cause = std::generic_category().message(errno);
+  throw Error(path_.string() + ": cannot use the cache of decoded images: " + cause);
+}
+
+}  // namespace wick

@@ -1,0 +1,162 @@
+#include "train/data/decode.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/cache_folder.h"
+#include "io/data/cache_file.h"
+#include "io/data/parallel.h"
+#include "train/log.h"
+
+namespace wick {
+namespace {
+
+/// Raise it whenever the same files and settings would be decoded to other bytes.
+constexpr int cache_version = 1;
+/// A split is cached if its files or its decoded samples are larger than these.
+constexpr std::int64_t quickly_decoded = 64 << 20;
+constexpr std::size_t easily_held = 256 << 20;
+/// Up to this size, a cache that cannot be written is done without.
+constexpr std::size_t held_if_need_be = std::size_t{2} << 30;
+
+class Decoder {
+ public:
+  Decoder(const Source& source, const Decoding& decoding, Findings& findings)
+      : source_(source), decoding_(decoding), data_(decoding.data), findings_(findings) {
+    split_.shape = data_.batch_shape(source.size());
+    split_.labels = source.labels;
+    split_.has_masks = source.has_masks;
+    split_.name = [reader = source.reader,
+                   samples = std::make_shared<std::vector<std::int64_t>>(source.samples)](
+                      std::int64_t sample) { return reader->name(samples->at(sample)); };
+  }
+
+  Split run() {
+    const auto& whole = source_.whole;
+    if (whole && whole->shape == split_.shape && data_.crop_fraction == 1) {
+      split_.store = whole->store;
+      return split_;
+    }
+    const Stamp stamp = stamp_all();
+    if (data_.storage == "stream" || stamp.bytes > quickly_decoded || bytes() > easily_held) {
+      try {
+        split_.store = std::make_shared<SampleStore>(SampleStore{.file = into_cache(stamp.hash)});
+        return split_;
+      } catch (const Error& error) {
+        const std::string advice = "; XDG_CACHE_HOME chooses its folder";
+        if (bytes() > held_if_need_be) throw Error(error.what() + advice);
+        log(LogLevel::warning, error.what() + advice);
+      }
+    }
+    split_.store = into_memory();
+    return split_;
+  }
+
+ private:
+  std::size_t pixel_bytes() const { return split_.image_bytes() * source_.samples.size(); }
+  std::size_t bytes() const { return pixel_bytes() + split_.mask_bytes() * source_.samples.size(); }
+
+  /// Of the files, and of every setting that changes the samples or decides whether they are sound.
+  Stamp stamp_all() const {
+    const std::string settings = fmt::format(
+        "{} {} {} {} {} {} {} {}", cache_version, split_.shape.str(), data_.resize,
+        data_.crop_fraction, static_cast<int>(data_.interpolation), decoding_.reading.least_side,
+        source_.has_masks ? data_.classes : 0, source_.has_masks ? decoding_.ignored_label : 0);
+    std::atomic<std::uint64_t> hash = std::hash<std::string>{}(settings);
+    std::atomic<std::int64_t> file_bytes = 0;
+    on_all_cores(source_.size(), [&](std::int64_t i) {
+      const Stamp stamp = source_.reader->stamp(source_.samples[i]);
+      hash += hash_together(stamp.hash, i);
+      file_bytes += stamp.bytes;
+    });
+    return {hash, file_bytes};
+  }
+
+  std::shared_ptr<const CacheFile> into_cache(std::uint64_t fingerprint) const {
+    if (cache_folder().empty()) throw Error("there is no cache for decoded images without HOME");
+    std::error_code ignored;
+    const std::string origin = canonical(source_.origin, ignored).string();
+    const auto path = cache_folder() / "data" /
+                      fmt::format("{:016x}-{}", std::hash<std::string>{}(origin), decoding_.use);
+    return CacheFile::obtain(path, fingerprint, bytes(), [&](const CacheFile::Write& write) {
+      log(LogLevel::info, fmt::format("decoding {} images of {} into {} ({} MiB)", source_.size(),
+                                      source_.origin.string(), path.string(), bytes() >> 20));
+      return decode_all(write);
+    });
+  }
+
+  std::shared_ptr<SampleStore> into_memory() const {
+    auto store = std::make_shared<SampleStore>();
+    store->pixels.resize(pixel_bytes());
+    store->masks.resize((bytes() - pixel_bytes()) / sizeof(std::uint16_t));
+    decode_all([&](std::size_t offset, std::span<const std::byte> part) {
+      const auto target =
+          offset < pixel_bytes()
+              ? std::as_writable_bytes(std::span(store->pixels)).subspan(offset)
+              : std::as_writable_bytes(std::span(store->masks)).subspan(offset - pixel_bytes());
+      std::ranges::copy(part, target.begin());
+    });
+    return store;
+  }
+
+  /// Writes all images, then all masks. Returns whether every sample was sound.
+  bool decode_all(const CacheFile::Write& write) const {
+    std::atomic<bool> is_sound = true;
+    on_all_cores(source_.size(), [&](std::int64_t i) {
+      if (decoding_.stop.stop_requested()) return void(is_sound = false);
+      const std::int64_t sample = source_.samples[i];
+      std::optional<ImageSize> original;
+      const bool has_image = findings_.attempt([&] {
+        Image image = source_.reader->image(sample, decoding_.reading);
+        original = image.size;
+        write(i * split_.image_bytes(),
+              std::as_bytes(std::span<const std::uint8_t>(fit(std::move(image), sample).samples)));
+      });
+      const bool has_mask = !source_.has_masks || findings_.attempt([&] {
+        const Mask mask = read_mask_of(sample, original);
+        write(pixel_bytes() + i * split_.mask_bytes(), std::as_bytes(std::span(mask.samples)));
+      });
+      if (!has_image || !has_mask) is_sound = false;
+    });
+    return is_sound;
+  }
+
+  Image fit(Image image, std::int64_t sample) const {
+    try {
+      return prepare(std::move(image), data_);
+    } catch (const InputError& error) {
+      throw InputError(source_.reader->name(sample) + ": " + error.what());
+    }
+  }
+
+  Mask read_mask_of(std::int64_t sample, std::optional<ImageSize> image_size) const {
+    const Mask mask = source_.reader->mask(sample);
+    const std::string name = source_.reader->mask_name(sample);
+    if (image_size && mask.size != *image_size) {
+      throw InputError(fmt::format("{}: the mask is {}, but its image is {}", name, mask.size.str(),
+                                   image_size->str()));
+    }
+    const auto unknown = std::ranges::find_if(mask.samples, [&](int label) {
+      return label >= data_.classes && label != decoding_.ignored_label;
+    });
+    if (unknown == mask.samples.end()) return resize(mask, data_.size());
+    throw InputError(fmt::format(
+        "{}: it has the label {}, but labels must be 0 to {}, or the one in loss.ignore_index",
+        name, *unknown, data_.classes - 1));
+  }
+
+  const Source& source_;
+  const Decoding& decoding_;
+  const DataConfig& data_;
+  Findings& findings_;
+  Split split_;
+};
+
+}  // namespace
+
+Split decode(const Source& source, const Decoding& decoding, Findings& findings) {
+  return Decoder(source, decoding, findings).run();
+}
+
+}  // namespace wick

@@ -1,0 +1,141 @@
+#include "train/data/load.h"
+
+#include <fmt/format.h>
+
+#include "io/data/find.h"
+#include "train/data/decode.h"
+#include "train/data/labels.h"
+#include "train/data/survey.h"
+#include "train/fit.h"
+#include "train/log.h"
+#include "train/network.h"
+
+namespace wick {
+namespace {
+
+constexpr std::int64_t most_steps = 100'000'000;
+
+Decoding for_evaluation(const Config& config, const std::stop_token& stop = {},
+                        const char* use = "evaluation") {
+  return {.data = config.data, .ignored_label = ignored_label(config), .use = use, .stop = stop};
+}
+
+Decoding for_training(const Config& config, const Source& source, const std::stop_token& stop) {
+  Decoding decoding = for_evaluation(config, stop, "training");
+  const Shape stored = stored_shape(config, 1);
+  if (stored == config.data.batch_shape(1)) return decoding;
+  // Random crops take the place of the central one.
+  decoding.data.height = stored[2];
+  decoding.data.width = stored[3];
+  decoding.data.crop_fraction = 1;
+  // No reference has to be matched here, so a large photo may be decoded at a part of its size.
+  if (!source.has_masks)
+    decoding.reading.least_side = 2 * static_cast<int>(std::max(stored[2], stored[3]));
+  return decoding;
+}
+
+void conclude(Findings& findings) {
+  for (const std::string& warning : findings.warnings()) log(LogLevel::warning, warning);
+  findings.require_none();
+}
+
+void require_masks_alike(const Source& source, const Source& train) {
+  if (source.size() == 0 || source.has_masks == train.has_masks) return;
+  throw InputError(fmt::format("of {} and {}, one has masks and the other has labels",
+                               train.origin.string(), source.origin.string()));
+}
+
+void measure_if_needed(const Split& train, DataConfig& data) {
+  if (!data.mean.empty() && !data.deviation.empty()) return;
+  const PixelStatistics measured = measure_pixels(train);
+  if (data.mean.empty()) data.mean = measured.mean;
+  if (data.deviation.empty()) data.deviation = measured.deviation;
+}
+
+LoadedData load(Config config, const DataFiles& files, const std::stop_token& stop) {
+  Findings findings;
+  const auto read_if_there = [&](Part part) {
+    return files[part].empty() ? std::nullopt : std::optional(files.read(part, findings));
+  };
+  auto reading_test = std::async(std::launch::async, read_if_there, Part::test);
+  Source train = files.read(Part::train, findings);
+  std::optional<Source> val = read_if_there(Part::val);
+  std::optional<Source> test = reading_test.get();
+  if (train.size() == 0) findings.require_none();
+  std::vector<Source*> sources{&train};
+  if (val) sources.push_back(&*val);
+  if (test) sources.push_back(&*test);
+  for (const Source* source : sources) require_masks_alike(*source, train);
+
+  adopt_classes(train, config, findings);
+  settle_shape({sources.begin(), sources.end()}, config, findings);
+  if (!findings.attempt([&] { config = dry_run(config, train.has_masks).config; })) {
+    findings.require_none();
+  }
+
+  const bool holds_out = config.data.validation > 0;
+  for (Source* source : sources) match_labels(*source, config, findings);
+  if (holds_out) val = hold_out(train, config);
+  const std::int64_t steps =
+      training_order(config, train.size()).steps_per_epoch * config.train.epochs;
+  if (steps > most_steps) {
+    throw InputError(fmt::format("{}: train: the run would take {} steps, but the limit is {}",
+                                 config.source, steps, most_steps));
+  }
+
+  DataSet data{decode(train, for_training(config, train, stop), findings)};
+  if (val)
+    data.val =
+        decode(*val, for_evaluation(config, stop, holds_out ? "held-out" : "evaluation"), findings);
+  if (test) data.test = decode(*test, for_evaluation(config, stop), findings);
+  if (stop.stop_requested()) return {};
+  conclude(findings);
+  measure_if_needed(data.train, config.data);
+  return {std::move(config), std::move(data)};
+}
+
+}  // namespace
+
+Loading::Loading(const Config& config) {
+  const DataFiles files = find_data(config.data.path, config.data.format);
+  if (files[Part::train].empty()) {
+    throw InputError(config.data.path.string() + ": this data set has no training split");
+  }
+  if (config.data.validation > 0 && !files[Part::val].empty()) {
+    throw InputError(
+        fmt::format(R"({}: data: "validation" is set, but {} is there for that; keep one)",
+                    config.source, files[Part::val].string()));
+  }
+  Config found = config;
+  found.data.format = files.format;
+  if (found.data.has_shape()) dry_run(found);
+  result_ = std::async(std::launch::async, load, std::move(found), files, stop_.get_token());
+}
+
+Split load_evaluation_split(const Config& config, const std::filesystem::path& path) {
+  const DataConfig& data = config.data;
+  std::error_code ignored;
+  const bool is_own = path.empty() || equivalent(path, data.path, ignored);
+  const DataFiles files = is_own ? find_data(data.path, data.format) : find_data(path);
+  const Part part = !files[Part::test].empty()  ? Part::test
+                    : !files[Part::val].empty() ? Part::val
+                                                : Part::train;
+  const bool holds_out = part == Part::train && is_own && data.validation > 0;
+  if (part == Part::train && !holds_out && (path.empty() || !files.is_one_split)) {
+    throw InputError(
+        fmt::format("{}: this data set has no test or validation split; name the images to "
+                    "evaluate, such as {}",
+                    (is_own ? data.path : path).string(), files[Part::train].string()));
+  }
+  Findings findings;
+  Source source = files.read(part, findings);
+  require_fitting_array(source, config);
+  match_labels(source, config, findings);
+  if (holds_out) source = hold_out(source, config);
+  const Split split =
+      decode(source, for_evaluation(config, {}, holds_out ? "held-out" : "evaluation"), findings);
+  conclude(findings);
+  return split;
+}
+
+}  // namespace wick

@@ -1,0 +1,47 @@
+#pragma once
+
+// From a config's "data" section to decoded splits. Whatever is wrong with single samples is
+// collected, and thrown as one InputError.
+
+#include <future>
+#include <optional>
+#include <stop_token>
+
+#include "io/data/split.h"
+#include "wick/config.h"
+
+namespace wick {
+
+struct DataSet {
+  Split train;
+  std::optional<Split> val;
+  std::optional<Split> test;
+};
+
+struct LoadedData {
+  /// With all that was left to the data filled in.
+  Config config;
+  DataSet data;
+};
+
+/// Reads in the background, so that a device can start meanwhile.
+class Loading {
+ public:
+  /// Throws InputError for what shows without reading the data.
+  explicit Loading(const Config& config);
+  Loading(const Loading&) = delete;
+  Loading& operator=(const Loading&) = delete;
+  ~Loading() { stop_.request_stop(); }
+
+  LoadedData get() { return result_.get(); }
+
+ private:
+  std::stop_source stop_;
+  std::future<LoadedData> result_;
+};
+
+/// For a trained model's config. `path` is one split, or a data set whose test split is meant, or
+/// else its validation split. Without one, it is the set that the model was trained on.
+Split load_evaluation_split(const Config& config, const std::filesystem::path& path = {});
+
+}  // namespace wick

@@ -16,6 +16,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 include(cmake/Dependencies.cmake)
 include(cmake/CompilerOptions.cmake)
+include(cmake/EmbedText.cmake)
 
 # A new layer is a new folder, with nothing to list here. Files named cuda* or under a cuda/ folder
 # need the toolkit, and files named onednn* need oneDNN.
@@ -45,6 +46,8 @@ target_include_directories(wick
 target_compile_definitions(wick PRIVATE
   WICK_WITH_CUDA=$<BOOL:${WICK_WITH_CUDA}> WICK_WITH_ONEDNN=$<BOOL:${WICK_WITH_ONEDNN}>)
 target_link_libraries(wick PRIVATE ${wick_dependencies})
+file(GLOB report_page CONFIGURE_DEPENDS src/train/report/page/*.html src/train/report/page/*.css src/train/report/page/*.js)
+wick_embed_text(src/train/report/page.cpp ${report_page})
 
 add_subdirectory(apps)
 include(cmake/Install.cmake)

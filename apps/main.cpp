@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <clocale>
 #include <iostream>
 
 #include "console.h"
@@ -17,10 +18,12 @@ struct Arguments {
   /// The config, the model or the type.
   std::string subject;
   std::vector<std::string> overrides;
+  std::vector<std::string> images;
   std::string device = "auto";
   std::string precision = "auto";
   std::string out;
   std::string data;
+  int top = 1;
   double terabytes = Ceilings{}.bytes_per_second / 1e12;
   double teraflops = Ceilings{}.flops_per_second / 1e12;
   double seconds = BenchOptions{}.seconds_per_run;
@@ -56,14 +59,27 @@ void declare_commands(CLI::App& app, Arguments& given) {
     return added;
   };
 
+  const auto with_model = [&](const char* name, const char* summary) {
+    CLI::App* added = command(name, summary);
+    added->add_option("MODEL", given.subject, "A model file or a run folder")->required();
+    added->add_option("--precision", given.precision, "By default, that of training")
+        ->check(CLI::IsMember({"auto", "bf16", "fp32"}));
+    return added;
+  };
+
   with_config("train", "Train a network and save it in a run folder")
       ->add_option("--out", given.out, "A new or empty folder; by default one under runs/");
 
-  CLI::App* eval = command("eval", "Measure a model, overall and for each class");
-  eval->add_option("MODEL", given.subject, "A model file or a run folder")->required();
-  eval->add_option("--data", given.data, "A data set or one split; by default its own test split");
-  eval->add_option("--precision", given.precision, "By default, that of training")
-      ->check(CLI::IsMember({"auto", "bf16", "fp32"}));
+  with_model("eval", "Measure a model, overall and for each class")
+      ->add_option("--data", given.data, "A data set or one split; by default its own test split");
+
+  CLI::App* predict = with_model("predict", "Label images, or write their masks");
+  predict->add_option("IMAGE_OR_DIR", given.images, "JPEG or PNG files, or folders of them")
+      ->required();
+  predict->add_option("--top", given.top, "How many classes to list for each image")
+      ->capture_default_str()
+      ->check(CLI::Range(1, std::numeric_limits<int>::max()));
+  predict->add_option("--out", given.out, "The folder for masks; by default a new one, masks/");
 
   with_config("check", "Validate a config and its data; print shapes and costs")
       ->add_flag("--no-data", given.no_data, "Trust data.size and data.channels instead");
@@ -85,34 +101,58 @@ void declare_commands(CLI::App& app, Arguments& given) {
       ->check(CLI::PositiveNumber);
 }
 
-std::string run(const Arguments& given) {
+void print(const std::string& text) {
+  if (!(std::cout << text << std::flush)) throw Error("cannot write the result to stdout");
+}
+
+template <class Result>
+void show(const Arguments& given, const Result& result) {
+  print(given.json ? to_json(result) + "\n" : to_text(result));
+}
+
+void predict(const Arguments& given) {
+  std::size_t unread = 0;
+  std::size_t total = 0;
+  const auto report = [&](const FilePrediction& prediction) {
+    ++total;
+    if (prediction.error.empty()) return show(given, prediction);
+    ++unread;
+    std::cerr << "error: " << printable(prediction.error) << '\n';
+  };
+  Predictor::load(given.subject, {given.device, given.precision})
+      .predict_files({given.images.begin(), given.images.end()}, {given.top, given.out}, report);
+  if (unread == 0) return;
+  throw InputError(std::to_string(unread) + " of " + std::to_string(total) +
+                   " inputs gave no result");
+}
+
+void run(const Arguments& given) {
   Console console(given.quiet     ? LogLevel::warning
                   : given.verbose ? LogLevel::debug
                                   : LogLevel::info);
-  const auto show = [&](const auto& result) {
-    return given.json ? to_json(result) + "\n" : to_text(result);
-  };
   if (given.command == "layers") {
     const auto entries = reference(builtin_registry(), given.subject);
-    return given.markdown ? to_markdown(entries) : show(entries);
+    return given.markdown ? print(to_markdown(entries)) : show(given, entries);
   }
+  if (given.command == "predict") return predict(given);
   if (given.command == "eval") {
     Model model = Model::load(given.subject, {given.device, given.precision});
-    return show(evaluate(model, given.data));
+    return show(given, evaluate(model, given.data));
   }
   const Config config = load_config(given.subject, given.overrides);
-  if (given.command == "check") return show(check(config, !given.no_data));
+  if (given.command == "check") return show(given, check(config, !given.no_data));
   if (given.command == "bench") {
     const Ceilings ceilings{1e12 * given.terabytes, 1e12 * given.teraflops};
-    return show(bench(config, {given.device, given.profile, ceilings, given.seconds}));
+    return show(given, bench(config, {given.device, given.profile, ceilings, given.seconds}));
   }
   using Path = std::filesystem::path;
-  return show(train(
-      config, {.device = given.device,
-               .out = given.out.empty() ? "runs" / Path(given.subject).stem() : Path(given.out),
-               .number_out = given.out.empty(),
-               .on_progress = [&](const Progress& progress) { console.show_progress(progress); },
-               .on_epoch = [&](const Progress& progress) { console.show_epoch(progress); }}));
+  show(given,
+       train(config,
+             {.device = given.device,
+              .out = given.out.empty() ? "runs" / Path(given.subject).stem() : Path(given.out),
+              .number_out = given.out.empty(),
+              .on_progress = [&](const Progress& progress) { console.show_progress(progress); },
+              .on_epoch = [&](const Progress& progress) { console.show_epoch(progress); }}));
 }
 
 int parse_and_run(int count, char** words) {
@@ -130,7 +170,7 @@ int parse_and_run(int count, char** words) {
     std::cerr << app.help();
     return bad_input;
   }
-  if (!(std::cout << run(given) << std::flush)) throw Error("cannot write the result to stdout");
+  run(given);
   return 0;
 }
 
@@ -138,6 +178,7 @@ int parse_and_run(int count, char** words) {
 }  // namespace wick::cli
 
 int main(int count, char** words) {
+  std::setlocale(LC_CTYPE, "C.UTF-8");
   try {
     return wick::cli::parse_and_run(count, words);
   } catch (const std::exception& error) {

@@ -38,6 +38,15 @@ std::string kernel_table(const BenchReport& report) {
 
 }  // namespace
 
+std::string to_text(const FilePrediction& prediction) {
+  std::string line = printable(prediction.path.string());
+  if (!prediction.mask.empty()) line += "\t" + printable(prediction.mask.string());
+  for (const Guess& guess : prediction.best) {
+    line += fmt::format("\t{}\t{:.2f}%", printable(guess.label), 100 * guess.probability);
+  }
+  return line + "\n";
+}
+
 std::string to_text(const TrainResult& result) {
   return (result.evaluation ? result.split + " " + summary_of(*result.evaluation) : "") +
          (result.epoch < result.progress.epoch ? fmt::format("kept epoch {}, ", result.epoch)

@@ -3,45 +3,57 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cwchar>
+#include <cwctype>
 
 namespace wick::cli {
 namespace {
 
-/// fmt's escapes, without the quotes around them and without those of the bytes in `kept`.
-std::string escaped(std::string_view text, std::string_view kept) {
-  std::string result;
-  for (std::size_t at = 0; at < text.size();) {
-    const std::size_t end = std::min(text.find_first_of(kept, at), text.size());
-    const std::string quoted = fmt::format("{:?}", text.substr(at, end - at));
-    result.append(quoted, 1, quoted.size() - 2).append(text.substr(end, 1));
-    at = end + 1;
+struct Shown {
+  std::string text;
+  /// In a terminal's columns.
+  std::size_t width = 0;
+};
+
+Shown shown(std::string_view text, bool keeps_lines) {
+  Shown result;
+  while (!text.empty()) {
+    std::mbstate_t state{};
+    wchar_t character = 0;
+    std::size_t length = std::mbrtowc(&character, text.data(), text.size(), &state);
+    const bool is_valid = length > 0 && length <= text.size();
+    if (is_valid && (std::iswcntrl(character) == 0 || (keeps_lines && character == '\n'))) {
+      result.text += text.substr(0, length);
+      result.width += std::max(wcwidth(character), 0);
+    } else {
+      length = 1;
+      result.text += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+      result.width += 4;
+    }
+    text.remove_prefix(length);
   }
   return result;
 }
 
-std::size_t characters_in(std::string_view text) {
-  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0) != 0x80; });
-}
-
 }  // namespace
 
-std::string printable(std::string_view text) { return escaped(text, "\"\\"); }
+std::string printable(std::string_view text) { return shown(text, false).text; }
 
-std::string printable_lines(std::string_view text) { return escaped(text, "\"\\\n"); }
+std::string printable_lines(std::string_view text) { return shown(text, true).text; }
 
-std::string table(std::vector<Row> rows, std::size_t words) {
+std::string table(const std::vector<Row>& rows, std::size_t words) {
   std::vector<std::size_t> widths(rows[0].size());
-  for (Row& row : rows) {
+  for (const Row& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i) {
-      row[i] = printable(row[i]);
-      widths[i] = std::max(widths[i], characters_in(row[i]));
+      widths[i] = std::max(widths[i], shown(row[i], false).width);
     }
   }
   std::string text;
   for (const Row& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i) {
-      const std::string padding(widths[i] - characters_in(row[i]), ' ');
-      text += (i < words ? row[i] + padding : padding + row[i]) + "  ";
+      const auto [cell, width] = shown(row[i], false);
+      const std::string padding(widths[i] - width, ' ');
+      text += (i < words ? cell + padding : padding + cell) + "  ";
     }
     text.erase(text.find_last_not_of(' ') + 1);
     text += "\n";

@@ -6,7 +6,8 @@
 
 namespace wick::cli {
 
-/// With control characters and invalid UTF-8 as escapes, which no terminal acts on.
+/// With control characters and invalid UTF-8 as escapes, which no terminal acts on. It reads
+/// the text by the locale's LC_CTYPE, which `main` sets.
 std::string printable(std::string_view text);
 /// The same, but line breaks stay.
 std::string printable_lines(std::string_view text);
@@ -14,6 +15,6 @@ std::string printable_lines(std::string_view text);
 using Row = std::vector<std::string>;
 
 /// The first `words` columns align left, and the numbers after them right.
-std::string table(std::vector<Row> rows, std::size_t words);
+std::string table(const std::vector<Row>& rows, std::size_t words);
 
 }  // namespace wick::cli

@@ -20,6 +20,7 @@
 #include "wick/optimizer.h"
 #include "wick/options.h"
 #include "wick/parameters.h"
+#include "wick/predictor.h"
 #include "wick/reference.h"
 #include "wick/registry.h"
 #include "wick/shape.h"

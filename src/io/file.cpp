@@ -49,14 +49,14 @@ void NewFile::require(bool succeeded) const {
   if (!succeeded) throw Error(path_.string() + ": cannot write the file: " + last_failure());
 }
 
-void write_atomically(const std::filesystem::path& path,
-                      const std::vector<std::string_view>& parts) {
+void write_atomically(const std::filesystem::path& path, const std::vector<std::string_view>& parts,
+                      Durable durable) {
   const std::string partial = fmt::format("{}.{:08x}.part", path.string(), std::random_device{}());
   NewFile file(partial);
   std::error_code failure;
   try {
     for (const std::string_view part : parts) file.append(part);
-    file.sync();
+    if (durable == Durable::yes) file.sync();
     std::filesystem::rename(partial, path, failure);
     if (failure) throw Error(path.string() + ": cannot write the file: " + failure.message());
   } catch (const Error&) {

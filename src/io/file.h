@@ -28,8 +28,11 @@ class NewFile {
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
 };
 
+/// Whether a file must outlast a power cut, which takes a wait for the disk.
+enum class Durable : bool { no, yes };
+
 /// Whatever happens, `path` holds either what it held before or all of the parts.
-void write_atomically(const std::filesystem::path& path,
-                      const std::vector<std::string_view>& parts);
+void write_atomically(const std::filesystem::path& path, const std::vector<std::string_view>& parts,
+                      Durable durable = Durable::yes);
 
 }  // namespace wick

@@ -6,7 +6,8 @@
 namespace wick {
 
 Evaluator::Evaluator(Model& model, const Split& split)
-    : data_(upload(split, model.config(), model.parameters().device())),
+    : split_(split),
+      data_(upload(split, model.config(), model.parameters().device())),
       tally_(Tally::for_evaluation(model.parameters().device())),
       breakdown_(split.size(), model.config()) {
   const std::int64_t batch_size = model.config().train.batch_size;

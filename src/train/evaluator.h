@@ -11,6 +11,7 @@ class Evaluator {
  public:
   Evaluator(Model& model, const Split& split);
   Evaluation run();
+  const Split& split() const { return split_; }
 
  private:
   struct Pass {
@@ -20,6 +21,7 @@ class Evaluator {
 
   void add_pass(Model& model, const BatchOrder& order);
 
+  Split split_;
   DeviceSplit data_;
   Tally tally_;
   Breakdown breakdown_;

@@ -1,10 +1,15 @@
 // Every `to_json` of the public API. They share a file because the JSON library is slow to compile.
 
+#include "train/json_output.h"
+
+#include <fmt/format.h>
+
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "train/config/data_section.h"
 #include "wick/measure.h"
+#include "wick/predictor.h"
 #include "wick/reference.h"
 #include "wick/train.h"
 
@@ -143,6 +148,12 @@ Object object_of(const MemoryUse& memory) {
 
 }  // namespace
 
+std::string json_string(std::string_view text) { return dump(text); }
+
+std::string json_number(double value) {
+  return std::isfinite(value) ? fmt::format("{:.6g}", value) : "null";
+}
+
 // One line for each section and each layer, as people write configs.
 std::string to_json(const Config& config) {
   const Object sections = object_of(config);
@@ -167,6 +178,21 @@ std::string to_json(const Evaluation& evaluation) {
   add_confusion(object, evaluation);
   Object& mistakes = object["mistakes"] = Object::array();
   for (const Mistake& mistake : evaluation.mistakes) mistakes.push_back(object_of(mistake));
+  return dump(object);
+}
+
+std::string to_json(const FilePrediction& prediction) {
+  Object object{{"path", prediction.path.string()}};
+  if (!prediction.error.empty()) object["error"] = prediction.error;
+  if (!prediction.mask.empty()) object["mask"] = prediction.mask.string();
+  Object top = Object::array();
+  for (const auto& [index, label, probability] : prediction.best) {
+    top.push_back({{"label", label},
+                   {prediction.mask.empty() ? "probability" : "share", probability},
+                   {"index", index}});
+  }
+  if (!top.empty()) object.update(top.front());
+  if (!top.empty()) object["top"] = top;
   return dump(object);
 }
 

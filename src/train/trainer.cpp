@@ -69,8 +69,12 @@ void Trainer::expose_averages() {
           updates, 100 * start));
 }
 
-TrainResult Trainer::run(RunFolder* folder) {
+TrainResult Trainer::run(RunFolder* folder) try {
   folder_ = folder;
+  if (folder != nullptr) {
+    report_.emplace(folder->path(), model_, progress_,
+                    [&](std::int64_t step) { return step_.updater().rate_at(step); });
+  }
   try {
     run_epochs();
   } catch (const Diverged& failure) {
@@ -91,10 +95,13 @@ TrainResult Trainer::run(RunFolder* folder) {
     throw Error("the trained model's loss is not finite; try a lower optimizer.lr");
   }
   save();
-  publish(figures ? &*figures : nullptr, true);
+  if (report_) report_->finish(evaluated(figures, tester_.has_value(), epoch));
   std::string split;
   if (figures) split = tester_ ? "test" : "val";
   return {std::move(model_), progress_, figures, split, epoch, folder_ ? folder_->path() : ""};
+} catch (const std::exception& failure) {
+  if (report_) report_->stop(failure.what());
+  throw;
 }
 
 void Trainer::run_epochs() {
@@ -103,9 +110,7 @@ void Trainer::run_epochs() {
     run_epoch();
     evaluate_epoch();
     progress_.seconds = stopwatch_.seconds();
-    history_.push_back(progress_);
-    const auto& figures = validator_ ? progress_.validation : progress_.evaluation;
-    publish(figures ? &*figures : nullptr, false);
+    publish_epoch();
   }
   require_mostly_finite(progress_.skipped_steps, progress_.step);
   if (progress_.epoch == progress_.epochs) return;
@@ -122,6 +127,7 @@ void Trainer::run_epoch() {
   step_.tally().reset();
   while (progress_.step < end) {
     run_slice(std::min(slice_, end - progress_.step));
+    if (report_) report_->add_steps(progress_);
     if (options_.on_progress) options_.on_progress(progress_);
   }
   if (const std::int64_t skipped = progress_.skipped_steps - skipped_before; skipped > 0) {
@@ -169,10 +175,18 @@ void Trainer::require_mostly_finite(std::int64_t skipped, std::int64_t steps) co
       progress_.epoch, skipped, steps));
 }
 
-void Trainer::publish(const Evaluation* /*figures*/, bool is_final) {
-  if (is_final) return;
+void Trainer::publish_epoch() {
   if (folder_ != nullptr) folder_->record(progress_);
+  const auto& figures = validator_ ? progress_.validation : progress_.evaluation;
+  if (report_) report_->add_epoch(progress_, evaluated(figures, !validator_, progress_.epoch));
   if (options_.on_epoch) options_.on_epoch(progress_);
+}
+
+std::optional<Evaluated> Trainer::evaluated(const std::optional<Evaluation>& figures, bool on_test,
+                                            std::int64_t epoch) const {
+  const std::optional<Evaluator>& evaluator = on_test ? tester_ : validator_;
+  if (!figures || !evaluator) return std::nullopt;
+  return Evaluated{&*figures, &evaluator->split(), on_test ? "test" : "validation", epoch};
 }
 
 void Trainer::save() const {

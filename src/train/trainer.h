@@ -5,6 +5,7 @@
 
 #include "train/data/load.h"
 #include "train/evaluator.h"
+#include "train/report/report.h"
 #include "train/run_folder.h"
 #include "train/selection.h"
 #include "train/step.h"
@@ -28,8 +29,9 @@ class Trainer {
   void run_slice(std::int64_t steps);
   void evaluate_epoch();
   void require_mostly_finite(std::int64_t skipped, std::int64_t steps) const;
-  /// After each epoch, and once more with the saved model's figures.
-  void publish(const Evaluation* figures, bool is_final);
+  void publish_epoch();
+  std::optional<Evaluated> evaluated(const std::optional<Evaluation>& figures, bool on_test,
+                                     std::int64_t epoch) const;
   void save() const;
   /// Of the test split, else the validation split, else null.
   Evaluator* final_evaluator();
@@ -42,13 +44,13 @@ class Trainer {
   Parameters trained_;
   BatchOrder order_;
   Progress progress_;
-  std::vector<Progress> history_;
   DeviceSplit data_;
   TrainingStep step_;
   Executable executable_;
   std::optional<Evaluator> validator_;
   std::optional<Evaluator> tester_;
   Selection selection_;
+  std::optional<Report> report_;
   Stopwatch stopwatch_;
   std::int64_t slice_ = 1;
   /// Where the steps that have not yet been judged begin.

@@ -1,0 +1,10 @@
+# Makes each file's text a string literal that `#include "embedded/NAME.inc"` gives `source`.
+function(wick_embed_text source)
+  foreach(file IN LISTS ARGN)
+    cmake_path(GET file FILENAME name)
+    file(READ ${file} text)
+    file(CONFIGURE OUTPUT generated/embedded/${name}.inc CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
+  endforeach()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  set_source_files_properties(${source} PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
+endfunction()

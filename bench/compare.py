@@ -36,6 +36,11 @@ def bench_wick(config: Path, options: argparse.Namespace) -> Settings:
 def compare(config: Path, options: argparse.Namespace) -> Settings:
     wick = bench_wick(config, options)
     print(f"{config.stem} wick: {wick['step_ms']:.3f} ms", file=sys.stderr)
+    if extras := {"freeze", "clip_norm", "accumulate", "average_decay", "groups"} & {
+        *wick["config"]["train"],
+        *wick["config"]["optimizer"],
+    }:
+        sys.exit(f"{config}: the PyTorch step has no {', '.join(sorted(extras))}")
     device = torch.device(options.device)
     peers = {}
     for name in options.modes or MODES[device.type]:

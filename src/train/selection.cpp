@@ -7,7 +7,8 @@ namespace {
 
 double figure(const Evaluation& validation, const std::string& select_by) {
   if (select_by == "loss") return -validation.loss;
-  return validation.accuracy;
+  if (select_by == "accuracy") return validation.accuracy;
+  return validation.mean_iou.value_or(validation.accuracy);
 }
 
 }  // namespace

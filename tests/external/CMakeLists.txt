@@ -11,16 +11,22 @@ wick_compile_options(wick_outputs)
 target_link_libraries(wick_outputs PRIVATE wick::wick)
 set_target_properties(wick_outputs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+# The Python is chosen as the test runs.
+set(python [[command -v "${WICK_PYTHON:=python3}" || exit 77; "$WICK_PYTHON" "$@"]])
+
 option(WICK_REQUIRE_PYTORCH "Fail the tests that need PyTorch where they would be skipped" OFF)
 foreach(config configs/lenet configs/stochastic configs/diagonal configs/quickstart
     tests/external/other_layers)
   cmake_path(GET config FILENAME network)
-  # The Python is chosen as the test runs.
   add_test(NAME pytorch.${network}
-    COMMAND sh -c [[command -v "${WICK_PYTHON:=python3}" || exit 77; "$WICK_PYTHON" "$@"]] --
+    COMMAND sh -c "${python}" --
       ${CMAKE_CURRENT_SOURCE_DIR}/pytorch_parity.py ${PROJECT_BINARY_DIR} cpu
       ${PROJECT_SOURCE_DIR}/${config}.json)
   if(NOT WICK_REQUIRE_PYTORCH)
     set_tests_properties(pytorch.${network} PROPERTIES SKIP_RETURN_CODE 77)
   endif()
 endforeach()
+
+add_test(NAME timm.resnet18
+  COMMAND sh -c "${python}" -- ${CMAKE_CURRENT_SOURCE_DIR}/timm_parity.py ${PROJECT_BINARY_DIR} cpu)
+set_tests_properties(timm.resnet18 PROPERTIES SKIP_RETURN_CODE 77)

@@ -42,12 +42,12 @@ TEST(BestEpoch, FollowsTheChosenFigureAndSettlesTiesByLoss) {
   EXPECT_EQ(verdicts(by("accuracy", 0), masks), "+-");
 }
 
-/// The rate rises all through the run, until it ruins the model.
+/// The rate rises all through the run, and with it a weight decay that wears the model away.
 class Selecting : public OnTask {
  protected:
   Selecting() {
-    common = {"data.validation=0.2", "train.epochs=6", "schedule.warmup=1", "optimizer.lr=0.3",
-              "optimizer.weight_decay=0.5"};
+    common = {"data.validation=0.2", "train.epochs=6",           "schedule.warmup=1",
+              "optimizer.lr=0.3",    "optimizer.weight_decay=3", "optimizer.momentum=0"};
   }
 
   static double loss_of(const Progress& epoch) {
@@ -90,7 +90,8 @@ TEST_P(Selecting, TheBestWeightsComeBack) {
     EXPECT_EQ(result.split, "val");
     EXPECT_EQ(result.evaluation.value_or(Evaluation{}).loss, loss_of(best()));
   }
-  EXPECT_EQ(run().evaluation.value_or(Evaluation{}).loss, loss_of(epochs.at(5)));
+  const TrainResult last = run();
+  EXPECT_EQ(last.evaluation.value_or(Evaluation{}).loss, loss_of(epochs.at(5)));
 }
 
 TEST_P(Selecting, PatienceCountsValidations) {

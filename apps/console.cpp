@@ -75,6 +75,7 @@ void Console::show_epoch(const Progress& progress) {
   if (const auto& held_out = progress.validation ? progress.validation : progress.evaluation) {
     line += fmt::format("  {} loss {:.4f}  accuracy {:.2f}%", progress.validation ? "val" : "test",
                         held_out->loss, 100 * held_out->accuracy);
+    if (const auto& iou = held_out->mean_iou) line += fmt::format("  mean IoU {:.2f}%", 100 * *iou);
   }
   print_line(line +
              fmt::format("  {:.2f} s{}", progress.seconds, progress.is_best ? "  best" : ""));

@@ -205,6 +205,7 @@ std::string to_json(const Progress& progress) {
     if (!figures) return;
     object[split + "_loss"] = figures->loss;
     object[split + "_accuracy"] = figures->accuracy;
+    if (figures->mean_iou) object[split + "_mean_iou"] = *figures->mean_iou;
   };
   add("val", progress.validation);
   add("test", progress.evaluation);

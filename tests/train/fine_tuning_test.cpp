@@ -182,6 +182,12 @@ TEST(TrainingOptions, ErrorsNameThePlaceAndTheCure) {
   }
 }
 
+TEST(TrainingOptions, TheExampleIsResNet18) {
+  const CheckReport report =
+      check(load_config("configs/finetune.json", {"model.fc.features=1000"}), false);
+  EXPECT_EQ(report.parameters, 11'689'512);
+}
+
 TEST(TrainingOptions, TheWeightsPathIsRelativeToWhereItWasWritten) {
   const std::string text =
       R"({"data": {"path": "d"}, "weights": {"path": "w"}, "model": [{"type": "flatten"}]})";

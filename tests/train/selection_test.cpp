@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/picture_tasks.h"
 #include "support/training.h"
 
 namespace wick::test {
@@ -114,8 +115,11 @@ TEST_P(Selecting, ARunThatDivergesStillSavesItsBest) {
   EXPECT_TRUE(std::isfinite(evaluate(saved).loss));
 }
 
-TEST_P(Selecting, MeanIouNeedsMasks) {
-  EXPECT_THAT([&] { run({"train.patience=1", "train.select_by=mean_iou"}); }, refuses("no masks"));
+TEST_P(Selecting, MeanIouIsRecordedAndNeedsMasks) {
+  const Overrides by_iou{"data.validation=0.25", "train.patience=1", "train.select_by=mean_iou"};
+  train(load_config(write_mask_task(folder), by_iou), {device().str(), folder / "run"});
+  EXPECT_THAT(contents_of(folder / "run/metrics.jsonl"), HasSubstr("val_mean_iou"));
+  EXPECT_THAT([&] { run(by_iou); }, refuses("no masks"));
 }
 
 }  // namespace

@@ -99,6 +99,7 @@ TEST_F(CommandLine, BadInputExitsWithTwoAndOneLine) {
     EXPECT_EQ(outcome.out, "") << arguments;
     EXPECT_THAT(outcome.err, MatchesRegex("error: [^\n]+\n")) << arguments;
   }
+  EXPECT_EQ(wick("train net.json --set model.fc.features=2").status, 2);
   EXPECT_FALSE(exists(folder / "runs"));
   EXPECT_EQ(wick("").status, 2);
   EXPECT_EQ(wick("train net.json --set model.3.kernal=2").err,

@@ -55,7 +55,7 @@ struct Case {
     }
     tallied = tally.read().accuracy;
     got = breakdown.read(0);
-    std::ranges::stable_sort(mistakes, std::greater(), &Mistake::severity);
+    std::ranges::sort(mistakes, std::greater(), &Mistake::severity);
   }
 
   void count(const Floats& values, const std::vector<std::int64_t>& truths) {
@@ -69,7 +69,7 @@ struct Case {
         const auto score = [&](int c) { return values[(image * classes + c) * area + pixel]; };
         std::vector<int> order(classes);
         std::iota(order.begin(), order.end(), 0);
-        std::ranges::stable_sort(order, std::greater(), score);
+        std::ranges::sort(order, {}, [&](int c) { return std::pair(-score(c), c); });
         ++cells[{truth, order[0]}];
         ++labels;
         correct += order[0] == truth ? 1 : 0;

@@ -29,8 +29,9 @@ std::string data_url(const Image& image) {
   for (std::size_t at = 0; at < png.size(); at += 3) {
     const std::size_t count = std::min<std::size_t>(3, png.size() - at);
     unsigned bits = 0;
-    for (std::size_t i = 0; i < count; ++i)
-      bits |= to_integer<unsigned>(png[at + i]) << (16 - 8 * i);
+    for (std::size_t i = 0; i < 3; ++i) {
+      bits = bits << 8 | (i < count ? to_integer<unsigned>(png[at + i]) : 0);
+    }
     for (std::size_t i = 0; i < 4; ++i) url += i <= count ? digits[bits >> (18 - 6 * i) & 63] : '=';
   }
   return url;

@@ -17,8 +17,8 @@ std::string facts_of(Model& model) {
   const Parameters& parameters = model.parameters();
   return fmt::format(
       R"({{"device":{},"precision":"{}","input":"{}","loss":{},"optimizer":{},"config":{}}})",
-      json_string(describe(parameters.device())), name_of(parameters.compute_dtype()),
-      config.data.batch_shape(config.train.batch_size).str(),
+      json_string(fmt::format("{} ({})", parameters.device().str(), describe(parameters.device()))),
+      name_of(parameters.compute_dtype()), config.data.batch_shape(config.train.batch_size).str(),
       json_string(config.loss.definition.type), json_string(config.optimizer.definition.type),
       json_string(to_json(config)));
 }
@@ -56,9 +56,11 @@ void Report::add_epoch(const Progress& progress, const std::optional<Evaluated>&
 }
 
 void Report::finish(const std::optional<Evaluated>& evaluated) {
+  const Stopwatch cost;
   findings_ = "null";
   if (evaluated) illustrate(*evaluated);
   write("finished");
+  log(LogLevel::debug, fmt::format("the final report took {:.1f} ms", 1e3 * cost.seconds()));
 }
 
 void Report::stop(const std::string& reason) { write("stopped", reason); }

@@ -9,7 +9,7 @@
 
 namespace wick {
 
-/// A run's report.html. While the run lasts, it takes at most a fiftieth of the time. A report that
+/// A run's report.html. While the run lasts, it takes about 2% of the time at most. A report that
 /// cannot be written costs a warning, never the run.
 class Report {
  public:

@@ -66,8 +66,8 @@ function confusionCard(findings) {
   const { classes, cells, allCells, unit } = findings;
   if (cells.length === 0) return null;
   const fits = classes.length <= mostTableClasses;
-  const note = "Rows are true classes, columns predicted ones." +
-    (fits && unit === "pixels" ? " Figures are shares of the row." : "") +
+  const note = "Rows are true, columns predicted." +
+    (fits && unit === "pixels" ? " Each row adds up to 100%." : "") +
     (fits ? "" : " Point at a cell for its names.") +
     (allCells > cells.length ? ` These are the largest ${whole(cells.length)} of ${whole(allCells)} cells.` : "");
   return card("Confusion matrix", note,

@@ -1,11 +1,12 @@
 /** The end of a path tells files apart, and the whole is there to point at. */
-const fileName = (path) => el("div.name", { title: path }, path.slice(path.lastIndexOf("/") + 1));
+const fileName = (path) => el("div.name", { title: path },
+  path.slice(path.lastIndexOf("/") + 1).replace(/^.*\[(\d+)\]$/s, "sample $1"));
 
 function mistakeCard({ classes, mistakes }) {
   if (mistakes.length === 0) return card("Worst mistakes", "There are none.");
   const line = (colour, mark, name) => el(`div.name.${colour}`, { title: name }, `${mark} ${name}`);
   return card("Worst mistakes",
-    "The wrong answers given with the most confidence, under the true class. Wrong labels tend to turn up here.",
+    "The most confident wrong answers (✗), with the true class (✓). Wrong labels tend to turn up here.",
     el("div.gallery", {}, mistakes.map(({ name, truth, guess, probability, image }) =>
       el("figure", {}, el("img", { src: image, alt: name }), el("figcaption", {},
         line("green", "✓", classes[truth].name),

@@ -125,7 +125,8 @@ TEST(ConfigFile, RefusesBadJson) {
 
 TEST(ConfigFile, ShippedConfigsFitAndSurviveBeingResolved) {
   std::map<std::string, std::int64_t> parameters;
-  for (const std::string name : {"lenet", "stochastic", "diagonal", "quickstart"}) {
+  for (const std::string name : {"lenet", "stochastic", "diagonal", "quickstart", "resnet9", "unet",
+                                 "resnet18", "resnet50", "mobilenet"}) {
     const CheckReport report = check(load_config("configs/" + name + ".json"), false);
     const std::string resolved = to_json(report.config);
     EXPECT_EQ(to_json(parse_config(resolved, "elsewhere/config.json")), resolved);
@@ -133,6 +134,9 @@ TEST(ConfigFile, ShippedConfigsFitAndSurviveBeingResolved) {
   }
   EXPECT_EQ(parameters["lenet"], 400 + 32 + 12'800 + 64 + 1'569 * 128 + 1'290);
   EXPECT_EQ(parameters["stochastic"], 1'600 + 2 * 102'400 + 3 * 128 + 5'770);
+  // torchvision's counts.
+  EXPECT_EQ(parameters["resnet18"], 11'689'512);
+  EXPECT_EQ(parameters["resnet50"], 25'557'032);
   EXPECT_EQ(parameters["diagonal"], 288 + 9'216 + 18'432 + 36'864 + 2 * (64 + 128) + 31'370);
 }
 

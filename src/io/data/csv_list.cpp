@@ -133,6 +133,13 @@ class FileFinder {
   std::map<fs::path, std::multimap<std::string, std::string>> spellings_;
 };
 
+/// Text pasted from a web page has spaces that do not break.
+std::string with_plain_spaces(std::string label) {
+  for (std::size_t at = 0; (at = label.find("\u00A0", at)) != label.npos;)
+    label.replace(at, 2, " ");
+  return label;
+}
+
 /// Empty if the row is sound.
 std::string fault_of(const CsvRow& row, const Layout& layout) {
   if (row.is_unclosed) return "a quote opens here and never closes";
@@ -182,7 +189,7 @@ Source read_csv_list(const fs::path& file, Findings& findings) {
     };
     std::string image = find_file(row.cells[layout.path]);
     std::string target = row.cells[layout.target];
-    if (layout.has_masks) target = find_file(target);
+    target = layout.has_masks ? find_file(target) : with_plain_spaces(target);
     if (image.empty() || target.empty()) continue;
     images.push_back(std::move(image));
     targets.push_back(std::move(target));

@@ -75,15 +75,28 @@ void adopt_classes(const Source& train, Config& config, Findings& findings) {
     if (!is_utf8(name))
       findings.add(fmt::format("{}: the label \"{}\" is not UTF-8", origin, name));
   }
-  if (data.classes > 0 && data.classes != std::ssize(names)) {
-    findings.add(
-        fmt::format(R"({} has {} classes, but "classes" in {} is {}; change that, or list )"
-                    R"(all of them in "class_names")",
-                    origin, names.size(), config.source, data.classes));
-    findings.require_none();
-  }
   data.class_names = names;
-  data.classes = std::ssize(names);
+}
+
+void require_class_count(const Source& train, const Config& config) {
+  const DataConfig& data = config.data;
+  if (data.class_names.empty() || std::ssize(data.class_names) == data.classes) return;
+  // The rarest come first, since a stray folder or a slip of the hand is among them.
+  std::vector<std::pair<Index, std::string>> classes;
+  for (const std::string& name : train.label_names) classes.emplace_back(0, name);
+  for (const std::int32_t label : train.labels) ++classes[label].first;
+  std::ranges::sort(classes);
+  constexpr std::size_t most_listed = 12;
+  std::string listed;
+  for (const auto& [count, name] :
+       std::span(classes).first(std::min(classes.size(), most_listed))) {
+    listed += fmt::format("{}{} of \"{}\"", listed.empty() ? "" : ", ", count, name);
+  }
+  throw InputError(fmt::format(
+      "{} has {} classes ({}{}), but {} is for {}; give the model one output for each, or list its "
+      "classes in data.class_names",
+      train.origin.string(), classes.size(), listed, classes.size() > most_listed ? ", ..." : "",
+      config.source, data.classes));
 }
 
 void match_labels(Source& source, const Config& config, Findings& findings) {

@@ -8,6 +8,9 @@ namespace wick {
 /// Where the config names no classes, gives it those of the training split.
 void adopt_classes(const Source& train, Config& config, Findings& findings);
 
+/// Throws InputError unless the model has an output for each class that was adopted.
+void require_class_count(const Source& train, const Config& config);
+
 /// Turns the source's labels into the config's class numbers, by name where it has names.
 void match_labels(Source& source, const Config& config, Findings& findings);
 

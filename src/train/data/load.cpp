@@ -69,9 +69,11 @@ LoadedData load(Config config, const DataFiles& files, const std::stop_token& st
 
   adopt_classes(train, config, findings);
   settle_shape({sources.begin(), sources.end()}, config, findings);
-  if (!findings.attempt([&] { config = dry_run(config, train.has_masks).config; })) {
-    findings.require_none();
-  }
+  const bool fits = findings.attempt([&] {
+    config = dry_run(config, train.has_masks).config;
+    require_class_count(train, config);
+  });
+  if (!fits) findings.require_none();
 
   const bool holds_out = config.data.validation > 0;
   for (Source* source : sources) match_labels(*source, config, findings);

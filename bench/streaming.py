@@ -7,7 +7,6 @@ import argparse
 import json
 import os
 import random
-import statistics
 import struct
 import subprocess
 import sys
@@ -28,7 +27,7 @@ CONFIG = {
         {"type": "flatten"},
         {"type": "linear", "features": CLASSES},
     ],
-    "train": {"epochs": 5, "batch_size": 128},
+    "train": {"batch_size": 128},
 }
 
 
@@ -42,25 +41,29 @@ def striped_png(seed: int) -> bytes:
     return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, chunks))
 
 
-def measure(folder: Path, images: int, wick: str, device: str) -> tuple[float, float]:
-    """The median epoch in seconds, and the process's peak resident memory in MiB."""
-    for number in range(images):
-        file = folder / "images" / str(number % CLASSES) / f"{number}.png"
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(striped_png(number))
+def write_task(folder: Path, images: int) -> None:
+    pictures = [striped_png(seed) for seed in range(CLASSES)]
+    for label, picture in enumerate(pictures):
+        (folder / "images" / str(label)).mkdir(parents=True)
+        for number in range(label, images, CLASSES):
+            (folder / "images" / str(label) / f"{number}.png").write_bytes(picture)
     (folder / "net.json").write_text(json.dumps(CONFIG))
+
+
+def measure(folder: Path, epochs: int, wick: str, device: str) -> tuple[float, float]:
+    """Seconds for each epoch, and the process's peak resident memory in MiB."""
+    run = Path(tempfile.mkdtemp(dir=folder))
+    options = ["--out", str(run), "--device", device, "--set", f"train.epochs={epochs}"]
     process = subprocess.Popen(
-        [wick, "train", folder / "net.json", "--out", folder / "run", "--device", device],
+        [wick, "train", str(folder / "net.json"), *options],
         env=os.environ | {"XDG_CACHE_HOME": str(folder / "cache")},
         stdout=subprocess.DEVNULL,
     )
     _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         sys.exit("wick failed")
-    lines = (folder / "run" / "metrics.jsonl").read_text().splitlines()
-    ends = [json.loads(line)["seconds"] for line in lines]
-    epochs = [end - start for start, end in zip([0, *ends], ends, strict=False)]
-    return statistics.median(epochs), usage.ru_maxrss / 1024
+    last = json.loads((run / "metrics.jsonl").read_text().splitlines()[-1])
+    return last["seconds"] / epochs, usage.ru_maxrss / 1024
 
 
 def main() -> None:
@@ -69,11 +72,20 @@ def main() -> None:
     parser.add_argument("--wick", default="build/wick")
     parser.add_argument("--device", default="auto")
     arguments = parser.parse_args()
-    for images in (arguments.images, 10 * arguments.images):
-        with tempfile.TemporaryDirectory() as folder:
-            seconds, memory = measure(Path(folder), images, arguments.wick, arguments.device)
+    # Both sizes take the same number of steps, in turns, so that noise meets them alike.
+    epochs = {arguments.images: 20, 10 * arguments.images: 2}
+    runs: dict[int, list[tuple[float, float]]] = {images: [] for images in epochs}
+    with tempfile.TemporaryDirectory() as scratch:
+        for images in epochs:
+            write_task(Path(scratch, str(images)), images)
+        for images in list(epochs) * 3:
+            folder = Path(scratch, str(images))
+            runs[images].append(measure(folder, epochs[images], arguments.wick, arguments.device))
+    for images, results in runs.items():
+        seconds = ", ".join(f"{each:.3f}" for each, _ in results)
+        memory = max(peak for _, peak in results)
         decoded = images * 3 * SIDE**2 / 2**20
-        print(f"{images} images, {decoded:.0f} MiB: {seconds:.3f} s an epoch, peak {memory:.0f} MiB")
+        print(f"{images} images, {decoded:.0f} MiB: {seconds} s an epoch, peak {memory:.0f} MiB")
 
 
 if __name__ == "__main__":

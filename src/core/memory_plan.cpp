@@ -1,87 +1,42 @@
 #include "core/memory_plan.h"
 
 #include <algorithm>
-#include <map>
-#include <tuple>
+#include <numeric>
 
 #include "core/backend.h"
 
 namespace wick {
-namespace {
 
-/// Best fit over the gaps of an arena that grows at its end.
-class Arena {
- public:
-  std::size_t take(std::size_t bytes) {
-    auto best = gaps_.end();
-    for (auto gap = gaps_.begin(); gap != gaps_.end(); ++gap) {
-      if (gap->second >= bytes && (best == gaps_.end() || gap->second < best->second)) best = gap;
-    }
-    if (best == gaps_.end()) {
-      const std::size_t old_size = size_;
-      const auto last = gap_ending_at(size_);
-      size_ += bytes - (last == gaps_.end() ? 0 : last->second);
-      best = release(old_size, size_ - old_size);
-    }
-    const auto [offset, room] = *best;
-    gaps_.erase(best);
-    if (room > bytes) gaps_.emplace(offset + bytes, room - bytes);
-    return offset;
-  }
-
-  std::map<std::size_t, std::size_t>::iterator release(std::size_t offset, std::size_t bytes) {
-    if (const auto next = gaps_.extract(offset + bytes)) bytes += next.mapped();
-    const auto previous = gap_ending_at(offset);
-    if (previous == gaps_.end()) return gaps_.emplace(offset, bytes).first;
-    previous->second += bytes;
-    return previous;
-  }
-
-  std::size_t size() const { return size_; }
-
- private:
-  std::map<std::size_t, std::size_t>::iterator gap_ending_at(std::size_t offset) {
-    auto gap = gaps_.lower_bound(offset);
-    if (gap == gaps_.begin()) return gaps_.end();
-    --gap;
-    return gap->first + gap->second == offset ? gap : gaps_.end();
-  }
-
-  std::map<std::size_t, std::size_t> gaps_;
-  std::size_t size_ = 0;
-};
-
-}  // namespace
-
+// Largest first, each at the lowest place that is free throughout its life. A convnet's few large
+// buffers then fit tightly, and the many small ones fill the gaps.
 MemoryPlan plan_memory(const std::vector<Lifetime>& buffers) {
-  // Within a step, buffers are taken before any is released, and the longest-lived first, so that
-  // the arena fills and empties like a stack.
-  struct Event {
-    std::size_t step;
-    bool releases;
-    std::size_t buffer;
-  };
-  std::vector<Event> events;
-  for (std::size_t i = 0; i < buffers.size(); ++i) {
-    if (buffers[i].bytes == 0) continue;
-    events.push_back({buffers[i].first, false, i});
-    events.push_back({buffers[i].last, true, i});
-  }
-  std::ranges::stable_sort(events, {}, [&](const Event& event) {
-    return std::tuple(event.step, event.releases, ~buffers[event.buffer].last);
+  std::vector<std::size_t> order(buffers.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::erase_if(order, [&](std::size_t i) { return buffers[i].bytes == 0; });
+  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t i) {
+    return std::pair(buffers[i].bytes, buffers[i].last - buffers[i].first);
   });
 
-  Arena arena;
-  std::vector<std::size_t> offsets(buffers.size());
-  for (const Event& event : events) {
-    const std::size_t bytes = align_buffer(buffers[event.buffer].bytes);
-    if (event.releases) {
-      arena.release(offsets[event.buffer], bytes);
-    } else {
-      offsets[event.buffer] = arena.take(bytes);
+  struct Placed {
+    std::size_t offset, end, first, last;
+  };
+  std::vector<Placed> by_offset;
+  MemoryPlan plan{std::vector<std::size_t>(buffers.size())};
+  for (const std::size_t index : order) {
+    const Lifetime& buffer = buffers[index];
+    const std::size_t bytes = align_buffer(buffer.bytes);
+    std::size_t offset = 0;
+    for (const Placed& other : by_offset) {
+      if (other.offset >= offset + bytes) break;
+      if (other.first <= buffer.last && buffer.first <= other.last)
+        offset = std::max(offset, other.end);
     }
+    by_offset.insert(std::ranges::upper_bound(by_offset, offset, {}, &Placed::offset),
+                     {offset, offset + bytes, buffer.first, buffer.last});
+    plan.offsets[index] = offset;
+    plan.bytes = std::max(plan.bytes, offset + bytes);
   }
-  return {offsets, arena.size()};
+  return plan;
 }
 
 }  // namespace wick

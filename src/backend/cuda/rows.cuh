@@ -115,8 +115,10 @@ struct RegisterRows : RowKernel<Body> {
   __device__ void operator()() const {
     constexpr int warps = max_threads / warp_size;
     Totals total;
-    for (Index row = Index{blockIdx.x} * warps + threadIdx.x / warp_size; row < this->rows;
-         row += Index{gridDim.x} * warps) {
+    for (Index turn = Index{blockIdx.x} * warps + threadIdx.x / warp_size; turn < this->rows;
+         turn += Index{gridDim.x} * warps) {
+      // A gradient runs backwards, to start on what the forward pass left in L2.
+      const Index row = Body::inputs > 1 ? this->rows - 1 - turn : turn;
       const auto fetched = this->body.fetch_row(row);
       const RegisterTeam<Body> team(this->body.data.from(row * this->channels), this->channels);
       this->run_row(team, row, fetched, total);

@@ -18,52 +18,77 @@ struct RowSweep : KernelTraits {
   Index channels;
 
   __device__ Index channel() const { return (Index{blockIdx.x} * blockDim.x + threadIdx.x) * V; }
-  __device__ Index block_row() const { return Index{blockIdx.y} * blockDim.y; }
-  __device__ Index row_stride() const { return Index{gridDim.y} * blockDim.y; }
 
-  template <bool Backwards, class Use>
-  __device__ __forceinline__ void sweep(Index c, Use use) const {
-    const Index stride = row_stride();
-    const auto row_at = [&](Index position) { return Backwards ? rows - 1 - position : position; };
-    for (Index first = block_row() + threadIdx.y; first < rows; first += Body::in_flight * stride) {
-      decltype(body.fetch_row(0, 0)) fetched[Body::in_flight];
+  /// Visits `count` rows, `stride` apart. The first loads are started before `make_constants`.
+  template <class MakeConstants, class Use>
+  __device__ __forceinline__ void sweep(Index c, Index first, Index stride, int count,
+                                        MakeConstants make_constants, Use use) const {
+    decltype(body.fetch_row(0, 0)) fetched[Body::in_flight];
+    const auto each_row = [&](auto visit) {
       each<Body::in_flight>([&](int i) {
-        const Index position = first + i * stride;
-        if (i == 0 || position < rows) fetched[i] = body.fetch_row(row_at(position), c);
+        if (i == 0 || i < count) visit(fetched[i], first + i * stride);
       });
-      each<Body::in_flight>([&](int i) {
-        const Index position = first + i * stride;
-        if (i == 0 || position < rows) use(fetched[i], row_at(position));
-      });
+    };
+    const auto fetch_rows = [&] {
+      each_row([&](auto& got, Index row) { got = body.fetch_row(row, c); });
+    };
+    if (count <= 0) return;
+    fetch_rows();
+    const auto constants = make_constants();
+    while (true) {
+      each_row([&](const auto& got, Index row) { use(constants, got, row); });
+      count -= Body::in_flight;
+      if (count <= 0) return;
+      first += Body::in_flight * stride;
+      fetch_rows();
     }
   }
 };
 
-/// Runs from the last row to the first: sums and convolutions run forwards, so each pass starts on
-/// what the pass before it left in L2.
+/// A block takes one short run of rows; many such blocks keep DRAM busier than one wave of long
+/// ones. They go from the last row to the first: sums and convolutions run forwards, so each pass
+/// starts on what the pass before it left in L2.
 template <class Body, int V>
 struct MapRows : RowSweep<Body, V> {
+  int rows_per_thread;
+
   __device__ void operator()() const {
     const Index c = this->channel();
     if (c >= this->channels) return;
-    const auto constants = this->body.constants(c);
-    this->template sweep<true>(
-        c, [&](const auto& fetched, Index row) { this->body(constants, fetched, row, c); });
+    const Index last =
+        this->rows - 1 - Index{blockIdx.y} * blockDim.y * rows_per_thread - threadIdx.y;
+    int count = rows_per_thread;
+    if (last < Index{blockDim.y} * rows_per_thread)
+      count = static_cast<int>(last + blockDim.y) / blockDim.y;
+    this->sweep(
+        c, last, -Index{blockDim.y}, count, [&] { return this->body.constants(c); },
+        [&](const auto& constants, const auto& fetched, Index row) {
+          this->body(constants, fetched, row, c);
+        });
   }
 };
 
 template <class Body, int V>
 struct SumRows : RowSweep<Body, V> {
   Totals* partials;
+  /// The rows are this many strides of the whole grid, and some left over.
+  int sweeps;
+
+  __device__ Index block_row() const { return Index{blockIdx.y} * blockDim.y; }
+  __device__ Index row_stride() const { return Index{gridDim.y} * blockDim.y; }
+  __device__ Index rows_left() const { return this->rows - sweeps * row_stride() - block_row(); }
 
   __device__ void operator()() const {
     const Body& body = this->body;
     const Index c = this->channel();
     Sums<V> sums;
     if (c < this->channels) {
-      const auto constants = body.constants(c, this->block_row());
-      this->template sweep<false>(
-          c, [&](const auto& fetched, Index row) { body(constants, fetched, row, c, sums); });
+      this->sweep(
+          c, block_row() + threadIdx.y, row_stride(), sweeps + (threadIdx.y < rows_left() ? 1 : 0),
+          [&] { return body.constants(c, block_row()); },
+          [&](const auto& constants, const auto& fetched, Index row) {
+            body(constants, fetched, row, c, sums);
+          });
     }
 
     __shared__ Packed<float, V> stage[2][KernelTraits::max_threads];
@@ -94,7 +119,7 @@ struct SumRows : RowSweep<Body, V> {
       for (int from = column; from < shares * columns; from += columns) {
         sum = {sum.x + first[from], sum.y + second[from]};
       }
-      const Totals totals = body.widen({sum.x, sum.y}, block_rows(), this->block_row(), channel);
+      const Totals totals = body.widen({sum.x, sum.y}, block_rows(), block_row(), channel);
       if (gridDim.y == 1) {
         body.finish(channel, totals);
       } else {
@@ -104,9 +129,7 @@ struct SumRows : RowSweep<Body, V> {
   }
 
   __device__ Index block_rows() const {
-    const Index left = this->rows - this->block_row();
-    const Index sweeps = left / this->row_stride();
-    return sweeps * blockDim.y + min(left - sweeps * this->row_stride(), Index{blockDim.y});
+    return Index{sweeps} * blockDim.y + max(Index{0}, min(rows_left(), Index{blockDim.y}));
   }
 };
 
@@ -120,9 +143,19 @@ class Vectors {
       using Functor = MapRows<std::invoke_result_t<MakeBody, Lanes<T, V>, const Buffers&>, V>;
       const Index rows = extent.shape.rows();
       const Index channels = extent.shape.channels();
-      const Grid grid = cover<Functor>(request, rows, channels / V, 1);
+      Grid grid = cover<Functor>(request, rows, channels / V, 1);
+      const Index groups = ceil_div<Index>(rows, grid.threads.y);
+      constexpr int in_flight = decltype(Functor::body)::in_flight;
+      const Index short_run = in_flight > 1 ? in_flight : 4;
+      constexpr Index most_blocks = 65535;
+      const Index one_wave = ceil_div<Index>(groups, grid.blocks.y);
+      // With only a few waves, a last one that is partly empty would cost more than they gain.
+      const Index run =
+          one_wave <= 2 * short_run ? one_wave : std::max(short_run, ceil_div(groups, most_blocks));
+      grid.blocks.y = ceil_div(groups, run);
       return Kernel{[=](const Buffers& buffers) {
-        launch(buffers, grid, Functor{{{}, make_body(lanes, buffers), rows, channels}});
+        launch(buffers, grid,
+               Functor{{{}, make_body(lanes, buffers), rows, channels}, static_cast<int>(run)});
       }};
     });
   }
@@ -144,7 +177,10 @@ class Vectors {
       const auto both_stages = [=](const Buffers& buffers) {
         const Body body = make_body(lanes, buffers);
         auto* partials = buffers.scratch<Totals>();
-        launch(buffers, grid, Functor{{{}, body, rows, channels}, partials});
+        launch(buffers, grid,
+               Functor{{{}, body, rows, channels},
+                       partials,
+                       static_cast<int>(rows / (Index{parts} * grid.threads.y))});
         if (parts > 1) finish_totals(buffers, partials, parts, channels, body.finish);
       };
       return Kernel{both_stages, parts > 1 ? parts * channels * sizeof(Totals) : 0};

@@ -9,7 +9,8 @@ namespace wick {
 
 class Rewriter;
 
-/// Looks at one node, and emits a replacement for each of its outputs or returns nothing.
+/// Looks at one node, and emits replacements for its first outputs or returns nothing.
+/// They are used only if none of the node's other outputs is read.
 using Fusion = std::function<Values(const Node& node, const Rewriter& rewriter)>;
 
 /// Applies the first rule that matches to each node in turn. `keep` lists every value that will

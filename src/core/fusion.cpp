@@ -41,13 +41,15 @@ void Rewriter::run(const std::vector<Fusion>& rules, const Values& keep) {
     Values replacements;
     for (auto rule = rules.begin(); is_read(*node) && rule != rules.end(); ++rule) {
       replacements = (*rule)(*node, *this);
-      if (!replacements.empty()) break;
-    }
-    if (!replacements.empty() && types_of(replacements) != types_of(node->outputs)) {
-      throw Error("a fusion changed the outputs of " + node->op->name());
+      const auto rest = std::span(node->outputs).subspan(replacements.size());
+      if (std::ranges::none_of(rest, [&](Value output) { return is_read(output); })) break;
+      replacements.clear();
     }
     for (std::size_t i = 0; i < replacements.size(); ++i) {
-      const Value old = node->outputs[i];
+      const Value old = node->outputs.at(i);
+      if (replacements[i].type() != old.type()) {
+        throw Error("a fusion changed the type of an output of " + node->op->name());
+      }
       const int readers = readers_[old.id()];
       add_readers(replacements[i], readers);
       add_readers(old, -readers);

@@ -94,7 +94,18 @@ TEST_P(Variants, NarrowLayers) {
   check_conv({{2, 32, 9, 40}, 11, {1, 1}, {}});
 }
 
+TEST_P(Variants, WideLayers) {
+  check_conv({{2, 64, 32, 32}, 128, {3, 3}, {.padding = {1, 1}}});
+  check_conv({{3, 128, 17, 11}, 192, {3, 2}, {.padding = {2, 0}}});
+  check_conv({{4, 256, 6, 10}, 64, {1, 1}, {}});
+  check_conv({{2, 96, 31, 20}, 40, {3, 3}, {.padding = {1, 2}}});
+  // Enough tiles that the rings go round several times.
+  check_conv({{3, 32, 149, 150}, 136, {1, 1}, {}});
+  check_conv({{300, 32, 7, 9}, 72, {3, 3}, {.padding = {1, 1}}});
+}
+
 TEST_P(Variants, DiagonalLayers) {
+  check_conv({{3, 64, 14, 14}, 64, {3, 3}, {.padding = {1, 1}}, true});
   check_conv({{3, 32, 28, 28}, 32, {3, 3}, {.padding = {1, 1}}, true});
   check_conv({{2, 3, 9, 6}, 8, {5, 3}, {.padding = {2, 1}}, true});
 }

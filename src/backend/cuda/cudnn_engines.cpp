@@ -10,7 +10,7 @@ namespace wick::cuda::cudnn {
 namespace {
 
 constexpr std::size_t most_suggestions = 64;
-constexpr std::size_t most_timed = 12;
+constexpr std::size_t most_timed = 40;
 
 /// A handle belongs to one device and may be used by one thread at a time.
 cudnnHandle_t handle() {
@@ -146,7 +146,8 @@ KernelFamily engines(const KernelRequest& request, std::function<Descriptor()> d
             if (!plan) return {};
             const Kernel kernel = kernel_of(*plan);
             return kernel.workspace <= most_workspace ? std::optional(kernel) : std::nullopt;
-          }};
+          },
+          true};
 }
 
 }  // namespace wick::cuda::cudnn

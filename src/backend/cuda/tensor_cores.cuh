@@ -40,16 +40,21 @@ __device__ __forceinline__ void close_copy_group() {
 #endif
 }
 
+/// Warpgroup instructions and the copy engine reach shared memory by another path than ordinary
+/// accesses do. This orders the thread's ordinary ones before theirs.
+__device__ __forceinline__ void fence_shared_memory() {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+#endif
+}
+
 /// Waits for all but this thread's newest `Pending` groups. A barrier must follow.
 template <int Pending>
 __device__ __forceinline__ void await_copies() {
 #if __CUDA_ARCH__ >= 800
   asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
 #endif
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
-  // Warpgroup instructions read shared memory by another path than ordinary stores write it.
-  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-#endif
+  fence_shared_memory();
 }
 
 __device__ __forceinline__ void sync_warpgroup(int warpgroup) {
@@ -174,8 +179,6 @@ __device__ __forceinline__ void start_product(Accumulators<N>& sums, const Fragm
 #endif
 }
 
-#undef WICK_FOUR
-#undef WICK_EIGHT
 #undef WICK_OPERANDS
 
 /// Stops the compiler from moving work on these registers across the asynchronous products.
@@ -191,6 +194,21 @@ __device__ __forceinline__ void pin(std::array<T, Count>& registers) {
   }
 }
 
+__device__ __forceinline__ void begin_products() {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+  asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+#endif
+}
+
+/// Closes a group of products, and waits for all but the newest `Pending` groups.
+template <int Pending>
+__device__ __forceinline__ void finish_products() {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+  asm volatile("wgmma.commit_group.sync.aligned;\n wgmma.wait_group.sync.aligned %0;" ::"n"(Pending)
+               : "memory");
+#endif
+}
+
 /// sums[i % Depth] += left[i] * (step i / Depth of `right`), for each i. All four warps of a
 /// warpgroup call it together.
 template <int N, bool ContiguousN, int Depth, int Count>
@@ -199,13 +217,9 @@ __device__ __forceinline__ void multiply_all(Accumulators<N> (&sums)[Depth],
                                              SharedOperand<N, ContiguousN> right) {
   each<Count>([&](int i) { pin(left[i]); });
   each<Depth>([&](int i) { pin(sums[i]); });
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
-  asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
-#endif
+  begin_products();
   each<Count>([&](int i) { start_product(sums[i % Depth], left[i], right.after(i / Depth)); });
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
-  asm volatile("wgmma.commit_group.sync.aligned;\n wgmma.wait_group.sync.aligned 0;" ::: "memory");
-#endif
+  finish_products<0>();
   each<Depth>([&](int i) { pin(sums[i]); });
 }
 

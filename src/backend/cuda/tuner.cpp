@@ -76,16 +76,24 @@ std::optional<Kernel> fastest(const KernelRequest& request, const Families& fami
   constexpr double clear_win = 0.96;
   // No library's kernel is enough faster than this to pay for loading it.
   constexpr double as_good_as_a_launch = 5e-6;
+  constexpr int likeliest = 6;
+  constexpr double far_behind = 1.25;
   Rig rig(request);
   std::optional<Kernel> best;
   double to_beat = std::numeric_limits<double>::infinity();
   for (const KernelFamily& family : families) {
     if (to_beat < as_good_as_a_launch) break;
     to_beat *= clear_win;
+    // A library lists its likeliest first, so if those are far behind, the rest are not timed.
+    double own_best = std::numeric_limits<double>::infinity();
+    int tried = 0;
     for (const std::string& name : names_in(family)) {
+      if (family.ranked && tried++ >= likeliest && own_best > far_behind * to_beat) break;
       std::optional<Kernel> kernel = make_named(families, name);
       if (!kernel) continue;
-      if (const double seconds = rig.time(*kernel); seconds < to_beat) {
+      const double seconds = rig.time(*kernel);
+      own_best = std::min(own_best, seconds);
+      if (seconds < to_beat) {
         to_beat = seconds;
         best = std::move(kernel);
       }
@@ -112,6 +120,16 @@ std::optional<Kernel> cached_or_fastest(const KernelRequest& request, const std:
 }
 
 }  // namespace
+
+KernelFamily family_of(std::string name, const KernelMakers& makers) {
+  std::vector<std::string> names;
+  for (const auto& [variant, make] : makers) names.push_back(variant);
+  return {std::move(name), [names] { return names; },
+          [makers](const std::string& variant) {
+            const auto found = makers.find(variant);
+            return found == makers.end() ? std::nullopt : std::optional(found->second());
+          }};
+}
 
 Kernel choose_kernel(const KernelRequest& request, const std::string& problem,
                      const Families& families) {

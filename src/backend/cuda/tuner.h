@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,7 +18,14 @@ struct KernelFamily {
   std::function<std::vector<std::string>()> variants;
   /// Nothing if that variant cannot do the job here.
   std::function<std::optional<Kernel>(const std::string& variant)> make;
+  /// Whether the variants come likeliest first.
+  bool ranked = false;
 };
+
+using KernelMakers = std::map<std::string, std::function<Kernel()>>;
+
+/// A family whose variants are cheap to list.
+KernelFamily family_of(std::string name, const KernelMakers& makers);
 
 /// The cached choice for `problem`, or else the fastest variant, timed on scratch memory. List
 /// wick's own kernels first: a later family must win clearly, as it costs a library's start-up.

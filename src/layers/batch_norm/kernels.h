@@ -26,12 +26,7 @@ struct MomentsBody {
 
   WICK_INLINE void operator()(const Vec<V>& origin, const Packed<T, V>& got, Index /*row*/,
                               Index /*c*/, Sums<V>& sums) const {
-    const Vec<V> values = got.unpack();
-    each<V>([&](int i) {
-      const float shifted = values[i] - origin[i];
-      sums.first[i] += shifted;
-      sums.second[i] += shifted * shifted;
-    });
+    add_shifted<V>(sums, got.unpack(), origin);
   }
 
   WICK_INLINE Totals widen(const Totals& sums, Index rows, Index first_row, Index c) const {

@@ -17,7 +17,17 @@ struct ChannelMoments final : BuiltinOp<ChannelMoments> {
 };
 
 /// Kernels sum `x - origin` and its square in fp32, with one of the values as the origin, so that
-/// a large mean costs no precision. This gives the sums of x and its square, in fp64.
+/// a large mean costs no precision.
+template <int V>
+WICK_INLINE void add_shifted(Sums<V>& sums, const Vec<V>& values, const Vec<V>& origin) {
+  each<V>([&](int i) {
+    const float shifted = values[i] - origin[i];
+    sums.first[i] += shifted;
+    sums.second[i] += shifted * shifted;
+  });
+}
+
+/// The sums of x and its square, in fp64.
 WICK_INLINE Totals without_origin(const Totals& shifted, double origin, Index count) {
   const double sum = shifted.first + static_cast<double>(count) * origin;
   return {sum, shifted.second + origin * (shifted.first + sum)};

@@ -26,6 +26,9 @@ namespace slot {
 enum : std::uint8_t { x, mean, variance, weight, bias, before, after, count };
 }  // namespace slot
 
+/// A byte of gates covers this much of the tensor, whatever its type.
+constexpr int bytes_per_gate = 16;
+
 /// Zero where there is no spread at all, so that the output is the bias.
 WICK_INLINE float inverse_deviation(float variance, float eps) {
   const float spread = variance + eps;

@@ -31,11 +31,15 @@ void check_chain(const Types& inputs) {
 
 Types Channelwise::infer(const Types& inputs) const {
   check_chain(inputs);
-  return {inputs[slot::x]};
+  const TensorType& x = inputs[slot::x];
+  return {x, {{ceil_div<Index>(static_cast<Index>(x.bytes()), bytes_per_gate)}, DType::u8}};
 }
 
 Values Channelwise::gradient(const Backward& backward) const {
-  return chain_gradients(chain, ChainValues::of(backward.inputs), backward.grads[0]);
+  const ChainValues in = ChainValues::of(backward.inputs);
+  const bool gated = chain.activation.kind == Activation::Kind::relu && in.before &&
+                     in.is_scaled() && in.x.shape().channels() % 8 == 0;
+  return chain_gradients(chain, in, backward.grads[0], gated ? backward.outputs[1] : Value{});
 }
 
 Types ChainSums::infer(const Types& inputs) const {
@@ -44,18 +48,18 @@ Types ChainSums::infer(const Types& inputs) const {
   return {per_channel, per_channel, dy};
 }
 
-ChainSumValues chain_sums(const Chain& chain, ChainValues in, Value dy) {
+ChainSumValues chain_sums(const Chain& chain, ChainValues in, Value dy, Value gates) {
   if (!in.has_affine()) return {};
   // Leaving out what the sums do not depend on lets its memory go sooner.
   in.after = {};
-  if (!chain.activation) in.before = {};
+  if (!chain.activation || gates) in.before = {};
   if (!chain.activation && !in.is_scaled()) in.x = {};
-  const Values sums = emit(ChainSums(chain), in.list({dy}));
+  const Values sums = emit(ChainSums(chain), in.list({dy, gates, {}}));
   return {sums[0], sums[1], chain.activation ? sums[2] : dy};
 }
 
-Values chain_gradients(const Chain& chain, ChainValues in, Value dy) {
-  const ChainSumValues sums = chain_sums(chain, in, dy);
+Values chain_gradients(const Chain& chain, ChainValues in, Value dy, Value gates) {
+  const ChainSumValues sums = chain_sums(chain, in, dy, gates);
   const auto input_gradient = [&](const Chain& stages, Value grad) {
     ChainValues read = in;
     read.after = {};

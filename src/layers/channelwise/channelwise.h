@@ -25,7 +25,8 @@ struct ChainValues {
 /// Checks the types in a chain's slots against x.
 void check_chain(const Types& inputs);
 
-/// The chain's slots -> y.
+/// The chain's slots -> y, and the gates: a bit for each element that a relu let through. With a
+/// residual, those are far less to read back than what went into the relu.
 struct Channelwise final : BuiltinOp<Channelwise> {
   Channelwise(const Chain& settings, std::string stages)
       : chain(settings), label(std::move(stages)) {}
@@ -33,6 +34,7 @@ struct Channelwise final : BuiltinOp<Channelwise> {
   std::string name() const override { return label; }
   Types infer(const Types& inputs) const override;
   Values gradient(const Backward& backward) const override;
+  bool can_skip(std::size_t output) const override { return output > 0; }
   Kernel cpu(const KernelRequest& request) const;
   Kernel cuda(const KernelRequest& request) const;
 
@@ -41,8 +43,12 @@ struct Channelwise final : BuiltinOp<Channelwise> {
   std::string label;
 };
 
-/// The chain's slots, dy -> dweight, dbias, and the gradient at the activation's input.
+/// The chain's slots, dy, gates, a second dy -> dweight, dbias, and the gradient at the
+/// activation's input. The gates are optional, and only with them can there be a second dy to add
+/// to the first.
 struct ChainSums final : BuiltinOp<ChainSums> {
+  enum Input : std::uint8_t { gates = gradient_slot::dy + 1, second_dy };
+
   explicit ChainSums(const Chain& settings) : chain(settings) {}
 
   std::string name() const override { return "channel_sums"; }
@@ -69,6 +75,9 @@ struct ChainGradient final : BuiltinOp<ChainGradient> {
   Chain chain;
 };
 
+/// Whether the node is a chain that does nothing but add `before` to x.
+bool is_plain_sum(const Node& node);
+
 struct ChainSumValues {
   Value dweight;
   Value dbias;
@@ -81,10 +90,10 @@ struct ChainSumValues {
 };
 
 /// Empty for a chain without per-channel stages.
-ChainSumValues chain_sums(const Chain& chain, ChainValues in, Value dy);
+ChainSumValues chain_sums(const Chain& chain, ChainValues in, Value dy, Value gates = {});
 
 /// The gradient of each of the chain's slots.
-Values chain_gradients(const Chain& chain, ChainValues in, Value dy);
+Values chain_gradients(const Chain& chain, ChainValues in, Value dy, Value gates = {});
 
 Value channelwise(const Chain& chain, std::string label, const ChainValues& inputs);
 

@@ -13,12 +13,13 @@ inline Kernel then_in_place(const Kernel& kernel, const KernelRequest& request, 
   types[slot::x] = request.outputs[0];
   types[chain_slot] = request.inputs[input];
   const Kernel epilogue =
-      Channelwise(chain, {}).cuda({request.device, types, {request.outputs[0]}});
+      Channelwise(chain, {}).cuda({request.device, types, {request.outputs[0], {}}});
   return cuda::followed_by(kernel, epilogue, [=](Buffers& buffers) {
     std::vector<void*> inputs(slot::count);
     inputs[slot::x] = buffers.outputs[0];
     inputs[chain_slot] = buffers.inputs[input];
     buffers.inputs = inputs;
+    buffers.outputs = {buffers.outputs[0], nullptr};
   });
 }
 

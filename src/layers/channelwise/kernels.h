@@ -4,6 +4,27 @@
 
 namespace wick {
 
+/// The gates of V neighbouring channels.
+template <class T, int V>
+struct Gates {
+  static constexpr int per_byte = bytes_per_gate / sizeof(T);
+  static constexpr int bytes = ceil_div(V, per_byte);
+
+  WICK_INLINE static void save(std::uint8_t* gates, Index at, const Vec<V>& z) {
+    Vec<bytes, int> bits{};
+    for (int i = 0; i < V; ++i) bits[i / per_byte] |= (z[i] <= 0 ? 0 : 1) << i % per_byte;
+    store<bytes>(gates + static_cast<std::size_t>(at) / per_byte, bits);
+  }
+
+  WICK_INLINE void apply(Vec<V>& grad) const {
+    each<V>([&](int i) {
+      grad[i] = (bits.items[i / per_byte] >> i % per_byte & 1) != 0 ? grad[i] : 0;
+    });
+  }
+
+  Packed<std::uint8_t, bytes> bits;
+};
+
 template <class T, int V, bool Rare>
 struct ChainForwardBody : VectorBody {
   static constexpr int in_flight = 4;
@@ -13,6 +34,7 @@ struct ChainForwardBody : VectorBody {
 
   ChainInputs<T> in;
   T* y;
+  std::uint8_t* gates;
 
   WICK_INLINE Affine<V> constants(Index c) const { return in.template affine<V>(c); }
 
@@ -23,6 +45,7 @@ struct ChainForwardBody : VectorBody {
 
   WICK_INLINE void operator()(const Affine<V>& affine, const Row& got, Index row, Index c) const {
     Vec<V> z = preactivation<V>(affine, got.x.unpack(), got.before.unpack());
+    if (V > 1 && !Rare && gates != nullptr) Gates<T, V>::save(gates, row * in.channels + c, z);
     in.chain.activation.template apply<V, Rare>(z);
     if (in.after != nullptr) {
       const Vec<V> after = got.after.unpack();
@@ -83,17 +106,50 @@ struct ChainSumsBody {
 
   WICK_INLINE void operator()(const Affine<V>& affine, const Row& got, Index row, Index c,
                               Sums<V>& sums) const {
-    const Vec<V> x = got.x.unpack();
-    const Vec<V> grad = got.preactivation_grad(in.chain, affine);
+    add(affine, got.x.unpack(), got.preactivation_grad(in.chain, affine), row * in.channels + c,
+        sums);
+  }
+
+  WICK_INLINE void add(const Affine<V>& affine, const Vec<V>& x, const Vec<V>& grad, Index at,
+                       Sums<V>& sums) const {
     each<V>([&](int i) {
       sums.first[i] += grad[i] * (x[i] - affine.mean[i]);
       sums.second[i] += grad[i];
     });
-    if (preactivation_grad != nullptr) store<V>(preactivation_grad + row * in.channels + c, grad);
+    if (preactivation_grad != nullptr) store<V>(preactivation_grad + at, grad);
   }
 
   WICK_INLINE static Totals widen(Totals sums, Index /*rows*/, Index /*first_row*/, Index /*c*/) {
     return sums;
+  }
+};
+
+template <class T, int V>
+struct GatedSumsBody : ChainSumsBody<T, V, false> {
+  struct Row {
+    Packed<T, V> x, dy, second_dy;
+    Gates<T, V> gates;
+  };
+
+  const std::uint8_t* gates;
+  const T* second_dy;
+
+  WICK_INLINE Row fetch_row(Index row, Index c) const {
+    const Index at = row * this->in.channels + c;
+    return {
+        fetch<V>(this->in.x + at),
+        fetch<V>(this->dy + at),
+        fetch_optional<V>(second_dy, at),
+        {fetch<Gates<T, V>::bytes>(gates + static_cast<std::size_t>(at) / Gates<T, V>::per_byte)}};
+  }
+
+  WICK_INLINE void operator()(const Affine<V>& affine, const Row& got, Index row, Index c,
+                              Sums<V>& sums) const {
+    Vec<V> grad = got.dy.unpack();
+    const Vec<V> second = got.second_dy.unpack();
+    each<V>([&](int i) { grad[i] += second[i]; });
+    got.gates.apply(grad);
+    this->add(affine, got.x.unpack(), grad, row * this->in.channels + c, sums);
   }
 };
 
@@ -134,20 +190,30 @@ Kernel chain_kernel(const Channelwise& op, const KernelRequest& request) {
   const TensorType extent = chain_extent(request.inputs, request.outputs[0]);
   return Vectors::map(
       request, extent, [chain = op.chain, extent]<class T, int V>(Lanes<T, V>, const Buffers& b) {
-        return ChainForwardBody<T, V, Rare>{{}, {chain, b, extent.shape.channels()}, b.out<T>(0)};
+        return ChainForwardBody<T, V, Rare>{
+            {}, {chain, b, extent.shape.channels()}, b.out<T>(0), b.out<std::uint8_t>(1)};
       });
 }
 
-template <class Vectors, bool Rare>
+template <class Vectors, bool Rare, bool Gated = false>
 Kernel chain_kernel(const ChainSums& op, const KernelRequest& request) {
+  if constexpr (!Rare && !Gated) {
+    if (request.inputs[ChainSums::gates]) return chain_kernel<Vectors, false, true>(op, request);
+  }
   const TensorType extent = request.inputs[gradient_slot::dy];
   return Vectors::sum(
       request, extent, [chain = op.chain, extent]<class T, int V>(Lanes<T, V>, const Buffers& b) {
-        return ChainSumsBody<T, V, Rare>{
+        const ChainSumsBody<T, V, Rare> body{
             {chain, b, extent.shape.channels()},
             b.in<T>(gradient_slot::dy),
             b.out<T>(2),
             {b.in<float>(slot::variance), chain.eps, b.out<float>(0), b.out<float>(1)}};
+        if constexpr (Gated && V > 1) {
+          return GatedSumsBody<T, V>{body, b.in<std::uint8_t>(ChainSums::gates),
+                                     b.in<T>(ChainSums::second_dy)};
+        } else {
+          return body;
+        }
       });
 }
 

@@ -22,7 +22,7 @@ Values extend_chain(const Node& node, const Rewriter& rewriter) {
   const auto* outer = node.as<Channelwise>();
   if (outer == nullptr) return {};
   const ChainValues own = ChainValues::of(node.inputs);
-  const bool is_sum = stages_of(node) == std::vector{Stage::before};
+  const bool is_sum = is_plain_sum(node);
   if (!is_sum && stages_of(node) != std::vector{Stage::activation}) return {};
 
   for (const auto& [input, other] : {std::pair(own.x, own.before), std::pair(own.before, own.x)}) {
@@ -43,6 +43,19 @@ Values extend_chain(const Node& node, const Rewriter& rewriter) {
   return {};
 }
 
+/// Where a residual path forked, the sums add its two gradients as they read them.
+Values sums_of_two_gradients(const Node& node, const Rewriter& rewriter) {
+  const auto* sums = node.as<ChainSums>();
+  if (sums == nullptr || !node.inputs[ChainSums::gates] || node.inputs[ChainSums::second_dy])
+    return {};
+  const Node* source = rewriter.absorbable<Channelwise>(node.inputs[gradient_slot::dy]);
+  if (source == nullptr || !is_plain_sum(*source)) return {};
+  Values inputs = node.inputs;
+  inputs[gradient_slot::dy] = source->inputs[slot::x];
+  inputs[ChainSums::second_dy] = source->inputs[slot::before];
+  return emit(*sums, inputs);
+}
+
 Value add_all(const LayerContext& layer) {
   Value sum = layer.input();
   for (const Value& input : std::span(layer.inputs).subspan(1)) sum = add(sum, input);
@@ -50,6 +63,10 @@ Value add_all(const LayerContext& layer) {
 }
 
 }  // namespace
+
+bool is_plain_sum(const Node& node) {
+  return node.as<Channelwise>() != nullptr && stages_of(node) == std::vector{Stage::before};
+}
 
 void register_channelwise(Registry& registry) {
   const auto add_activation = [&](const char* type, const char* summary, Value (*function)(Value)) {
@@ -72,6 +89,7 @@ void register_channelwise(Registry& registry) {
        }});
   registry.layers.add({{"add", "The sum of its inputs, which have one shape."}, add_all, true});
   registry.fusions.emplace_back(extend_chain);
+  registry.fusions.emplace_back(sums_of_two_gradients);
 }
 
 }  // namespace wick

@@ -39,16 +39,22 @@ Values moments_in_epilogue(const Node& node, const Rewriter& /*rewriter*/) {
   return {source->outputs[1], source->outputs[2]};
 }
 
+/// Whether wick's own kernels are likely to win this data gradient. After cuDNN's a sum takes a
+/// pass of its own, and is better left for the next kernel to absorb.
+bool suits_own_kernels(const Conv& conv) {
+  const ConvGeometry& geometry = conv.geometry;
+  const bool pointwise = geometry.weight[2] * geometry.weight[3] == 1;
+  return conv.pass == Conv::Pass::data_gradient && geometry.options.stride == Pair{1, 1} &&
+         geometry.options.groups == 1 && geometry.y.channels() <= (pointwise ? 64 : 128);
+}
+
 /// Where a residual path forks, its two gradients are summed in the epilogue.
 Values sum_in_epilogue(const Node& node, const Rewriter& rewriter) {
-  const auto* sum = node.as<Channelwise>();
-  if (sum == nullptr || !node.inputs[0].graph().device().is_cuda()) return {};
+  if (!is_plain_sum(node) || !node.inputs[0].graph().device().is_cuda()) return {};
   const ChainValues in = ChainValues::of(node.inputs);
-  if (!in.before || in.has_affine() || in.after || sum->chain.activation) return {};
   for (const auto& [gradient, other] : {std::pair(in.x, in.before), std::pair(in.before, in.x)}) {
     const Node* source = rewriter.absorbable<Conv>(gradient);
-    if (source != nullptr && source->as<Conv>()->pass == Conv::Pass::data_gradient &&
-        !source->inputs[2]) {
+    if (source != nullptr && suits_own_kernels(*source->as<Conv>()) && !source->inputs[2]) {
       return emit(*source->as<Conv>(), {source->inputs[0], source->inputs[1], other});
     }
   }

@@ -16,7 +16,8 @@ Values MatMul::gradient(const Backward& backward) const {
   const Value weight = backward.inputs[1];
   // The output is positive exactly where the relu let its input through.
   const Value output = rectifies ? backward.outputs[0] : Value{};
-  const Values sums = emit(ChainSums(epilogue()), ChainValues{output}.list({backward.grads[0]}));
+  const Values sums =
+      emit(ChainSums(epilogue()), ChainValues{output}.list({backward.grads[0], {}, {}}));
   const Value dy = rectifies ? sums[2] : backward.grads[0];
   return {emit(MatMul(Pass::data_gradient, m, k, n, x.shape()), {dy, weight, {}})[0],
           emit(MatMul(Pass::weight_gradient, n, k, m, weight.shape()), {dy, x, {}})[0], sums[1]};

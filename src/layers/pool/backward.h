@@ -16,6 +16,7 @@ struct PoolGradientBody : VectorBody {
   Choices choices;
   T* dx;
   T* chain_output_grad;
+  bool adds_x;
 
   WICK_INLINE AffineGradient<V> constants(Index c) const {
     return in.template affine_gradient<V>(c);
@@ -40,6 +41,7 @@ struct PoolGradientBody : VectorBody {
   WICK_INLINE void finish(const AffineGradient<V>& backward, Vec<V> grad, const Vec<V>& x,
                           Index at) const {
     if (chain_output_grad != nullptr) store<V>(chain_output_grad + at, grad);
+    if (adds_x) each<V>([&](int i) { grad[i] += x[i]; });
     if (in.chain.activation) {
       each<V>([&](int i) { grad[i] = backward.affine(x[i], i) <= 0 ? 0 : grad[i]; });
     }

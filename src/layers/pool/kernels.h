@@ -69,7 +69,8 @@ Kernel pool_gradient_kernel(const PoolGradient& op, const KernelRequest& request
         grid,
         {b.inputs[gradient_slot::count], choice_dtype(op.window) == DType::i32},
         b.out<T>(0),
-        b.out<T>(1)};
+        b.out<T>(1),
+        op.adds_x};
     if constexpr (K > 0) {
       return SquareGradientBody<T, V, K>{body};
     } else {

@@ -48,6 +48,24 @@ Values pool_through_chain(const Node& node, const Rewriter& rewriter) {
   return emit(fused, in.list({node.inputs[slot::count]}));
 }
 
+/// A U-Net forks before each pooling, whose gradient can add the other branch's as it writes.
+Values sum_in_pool_gradient(const Node& node, const Rewriter& rewriter) {
+  if (!is_plain_sum(node)) return {};
+  const ChainValues in = ChainValues::of(node.inputs);
+  for (const auto& [gradient, other] : {std::pair(in.x, in.before), std::pair(in.before, in.x)}) {
+    const Node* source = rewriter.absorbable<PoolGradient>(gradient);
+    if (source == nullptr || rewriter.is_read(source->outputs[1])) continue;
+    const ChainValues chain = ChainValues::of(source->inputs);
+    if (chain.x || chain.has_affine()) continue;
+    PoolGradient fused = *source->as<PoolGradient>();
+    fused.adds_x = true;
+    Values inputs = source->inputs;
+    inputs[slot::x] = other;
+    return {emit(fused, inputs)[0]};
+  }
+  return {};
+}
+
 }  // namespace
 
 void register_pool(Registry& registry) {
@@ -83,6 +101,7 @@ void register_pool(Registry& registry) {
         {"SpatialStochasticPooling"}},
        build_stochastic_pool});
   registry.fusions.emplace_back(pool_through_chain);
+  registry.fusions.emplace_back(sum_in_pool_gradient);
 }
 
 }  // namespace wick

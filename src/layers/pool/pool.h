@@ -50,6 +50,8 @@ struct PoolGradient final : BuiltinOp<PoolGradient> {
   Window window;
   Chain chain;
   TensorType input;
+  /// Only with the empty chain, which leaves the slot of x free for a gradient to add to dx.
+  bool adds_x = false;
 };
 
 /// x, dy -> dx, for `weighted_mean` without a chain.

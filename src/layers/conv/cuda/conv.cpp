@@ -6,6 +6,7 @@
 #include "backend/cuda/cudnn.h"
 #include "layers/batch_norm/moments.h"
 #include "layers/channelwise/cuda_epilogue.h"
+#include "layers/conv/cuda/columns.h"
 #include "layers/conv/cuda/direct.h"
 
 namespace wick {
@@ -99,7 +100,8 @@ Kernel Conv::cuda(const KernelRequest& request) const {
                   fmt::join(options.padding, "x"), fmt::join(options.dilation, "x"),
                   geometry.sheared ? " sheared" : "");
   return cuda::choose_kernel(request, problem,
-                             {cuda::direct_convolutions(*this, request), library});
+                             {cuda::column_convolutions(*this, request),
+                              cuda::direct_convolutions(*this, request), library});
 }
 
 }  // namespace wick

@@ -2,14 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <map>
-
 #include "backend/cuda/gpu.h"
 
 namespace wick::cuda {
 namespace {
-
-using Makers = std::map<std::string, std::function<Kernel()>>;
 
 /// The block width that covers the output channels, and the next narrower, which needs half the
 /// shared memory for its weights.
@@ -19,22 +15,20 @@ std::vector<int> widths_for(const Tiling& tiling) {
   return channels <= 32 ? std::vector{32, 16} : std::vector{64, 32};
 }
 
-void add_forward(Makers& makers, const Conv& op, const KernelRequest& request,
-                 const Tiling& tiling) {
+void add_forward(KernelMakers& makers, const KernelRequest& request, const Tiling& tiling) {
   const Gpu& gpu = gpu_of(request.device);
   for (const int width : widths_for(tiling)) {
     ForwardPlan plan{tiling, width, ForwardPlan::max_warpgroups};
     while (plan.warpgroups > 0 && plan.shared_bytes() > gpu.shared_memory) --plan.warpgroups;
     // One warpgroup alone has nothing to hide its copies behind.
     if (plan.warpgroups < 2) continue;
-    makers[fmt::format("{}x{}", tiling.positions, width)] = [&op, &request, plan] {
-      return op.pass == Conv::Pass::forward ? direct_forward(plan, request)
-                                            : direct_data_gradient(plan, request);
+    makers[fmt::format("{}x{}", tiling.positions, width)] = [&request, plan] {
+      return direct_forward(plan, request);
     };
   }
 }
 
-void add_weight_gradient(Makers& makers, const KernelRequest& request, const Tiling& tiling) {
+void add_weight_gradient(KernelMakers& makers, const KernelRequest& request, const Tiling& tiling) {
   using Plan = WeightGradientPlan;
   const Gpu& gpu = gpu_of(request.device);
   const int width = widths_for(tiling)[0];
@@ -62,27 +56,19 @@ void add_weight_gradient(Makers& makers, const KernelRequest& request, const Til
 }  // namespace
 
 KernelFamily direct_convolutions(const Conv& op, const KernelRequest& request) {
-  Makers makers;
+  KernelMakers makers;
   if (gpu_of(request.device).architecture >= 80 && Tiling::accepts(op)) {
     for (const int positions : {64, 128, 192, 256, 384, 512}) {
       const Tiling tiling = Tiling::of(op, positions);
       if (op.pass == Conv::Pass::weight_gradient) {
         add_weight_gradient(makers, request, tiling);
       } else {
-        add_forward(makers, op, request, tiling);
+        add_forward(makers, request, tiling);
       }
       if (tiling.tiles == 1) break;
     }
   }
-  const auto variants = [makers] {
-    std::vector<std::string> names;
-    for (const auto& [name, make] : makers) names.push_back(name);
-    return names;
-  };
-  return {"direct", variants, [makers](const std::string& variant) {
-            const auto found = makers.find(variant);
-            return found == makers.end() ? std::nullopt : std::optional(found->second());
-          }};
+  return family_of("direct", makers);
 }
 
 }  // namespace wick::cuda

@@ -55,7 +55,6 @@ struct WeightGradientPlan {
 };
 
 Kernel direct_forward(const ForwardPlan& plan, const KernelRequest& request);
-Kernel direct_data_gradient(const ForwardPlan& plan, const KernelRequest& request);
 Kernel direct_weight_gradient(const WeightGradientPlan& plan);
 
 }  // namespace wick::cuda

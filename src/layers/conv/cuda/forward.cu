@@ -1,10 +1,10 @@
-#include "backend/cuda/totals.cuh"
 #include "layers/conv/cuda/epilogue.cuh"
+#include "layers/conv/cuda/moments.cuh"
 
 namespace wick::cuda {
 namespace {
 
-/// How the left operand is read, and which way round the weights lie.
+/// How the left operand is read. `mirrored` is `matrices` with the weights the other way round.
 enum class Mode : std::uint8_t { matrices, gathered, mirrored };
 
 /// A block keeps the weights of N output channels in shared memory. Its warpgroups work through
@@ -52,7 +52,7 @@ struct DirectForward : KernelTraits {
 
     const Weights operand = Weights::at(shared);
     const int channels = tiling.output.channels;
-    const bool adding = mirrored && addend != nullptr;
+    const bool adding = Kind != Mode::matrices && addend != nullptr;
     TileMoments<N> moments;
     while (tile < tiling.tiles) {
       const int end = min((tile + 1) * tiling.positions, tiling.total_positions);
@@ -168,30 +168,22 @@ struct DirectForward : KernelTraits {
 
 template <int N, int Depth, Mode Kind>
 Kernel make_kernel(const ForwardPlan& plan, const KernelRequest& request) {
-  constexpr bool mirrored = Kind == Mode::mirrored;
   const int channels = plan.tiling.output.channels;
   const int slices = ceil_div(channels, N);
   const int blocks =
       std::clamp(gpu_of(request.device).multiprocessors / slices, 1, plan.tiling.tiles);
   const Grid grid{dim3(blocks, slices), dim3(plan.warpgroups * warpgroup_size),
                   static_cast<std::size_t>(plan.shared_bytes())};
-  const bool wants_moments = !mirrored && (request.outputs[1] || request.outputs[2]);
-  const double per_row = 1 / static_cast<double>(request.outputs[0].shape.rows());
-  const auto run = [=](const Buffers& b) {
-    Totals* partials = wants_moments ? b.scratch<Totals>() : nullptr;
+  return with_moments(request, blocks, [=](const Buffers& b, Totals* partials) {
     launch(b, grid,
            DirectForward<N, Depth, Kind>{{},
                                          plan,
                                          b.in<BFloat16>(0),
                                          b.in<BFloat16>(1),
-                                         mirrored ? b.in<BFloat16>(2) : nullptr,
+                                         plan.tiling.filter.mirrored ? b.in<BFloat16>(2) : nullptr,
                                          b.out<BFloat16>(0),
                                          partials});
-    if (!wants_moments) return;
-    finish_totals(b, partials, blocks, channels,
-                  StoreMoments{b.out<float>(1), b.out<float>(2), per_row});
-  };
-  return {run, wants_moments ? sizeof(Totals) * blocks * channels : 0};
+  });
 }
 
 template <Mode Kind>
@@ -207,12 +199,10 @@ Kernel make_kernel(const ForwardPlan& plan, const KernelRequest& request) {
 }  // namespace
 
 Kernel direct_forward(const ForwardPlan& plan, const KernelRequest& request) {
-  return plan.tiling.filter.gathered ? make_kernel<Mode::gathered>(plan, request)
-                                     : make_kernel<Mode::matrices>(plan, request);
-}
-
-Kernel direct_data_gradient(const ForwardPlan& plan, const KernelRequest& request) {
-  return make_kernel<Mode::mirrored>(plan, request);
+  const FilterWalk& filter = plan.tiling.filter;
+  if (filter.gathered) return make_kernel<Mode::gathered>(plan, request);
+  return filter.mirrored ? make_kernel<Mode::mirrored>(plan, request)
+                         : make_kernel<Mode::matrices>(plan, request);
 }
 
 }  // namespace wick::cuda

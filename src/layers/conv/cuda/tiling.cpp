@@ -7,42 +7,10 @@ namespace wick::cuda {
 namespace {
 
 constexpr int most_gathered_channels = 7;
+constexpr int most_gathered_odd_depth = 64;
 
 ImageSize size_of(const Shape& shape) {
   return {static_cast<int>(shape[2]), static_cast<int>(shape[3]), static_cast<int>(shape[1])};
-}
-
-/// Everything that does not depend on the strips.
-Tiling untiled(const Conv& op) {
-  const ConvGeometry& geometry = op.geometry;
-  const ConvOptions& options = geometry.options;
-  const bool mirrored = op.pass == Conv::Pass::data_gradient;
-  const auto [rows, columns, ignored] = size_of(geometry.weight);
-  Tiling tiling{};
-  tiling.input = size_of(mirrored ? geometry.y : geometry.x);
-  tiling.output = size_of(mirrored ? geometry.x : geometry.y);
-  tiling.stride_y = options.stride[0];
-  tiling.stride_x = options.stride[1];
-  tiling.dilation_y = options.dilation[0];
-  tiling.dilation_x = options.dilation[1];
-  tiling.padding_y =
-      mirrored ? (rows - 1) * tiling.dilation_y - options.padding[0] : options.padding[0];
-  tiling.padding_x =
-      mirrored ? (columns - 1) * tiling.dilation_x - options.padding[1] : options.padding[1];
-
-  const int channels = tiling.input.channels;
-  const bool gathered = !mirrored && channels <= most_gathered_channels;
-  const int padded = gathered ? channels : round_up(channels, 16);
-  const int row_taps = geometry.sheared ? columns - rows + 1 : columns;
-  tiling.filter = {.gathered = gathered,
-                   .channels = channels,
-                   .padded_channels = SmallDivisor(padded),
-                   .rows = rows,
-                   .columns = columns,
-                   .row_taps = SmallDivisor(row_taps),
-                   .steps = ceil_div(rows * row_taps * padded, 16),
-                   .mirrored = mirrored};
-  return tiling;
 }
 
 PatchLayout patch_layout(const Tiling& tiling) {
@@ -77,7 +45,7 @@ PatchLayout patch_layout(const Tiling& tiling) {
 }
 
 /// Returns the bytes that all tiles copy and compute on, as a measure of the work.
-double cut_into_strips(Tiling& tiling, int images, int strip_width) {
+double cut_into_strips(Tiling& tiling, int strip_width) {
   const int strips = ceil_div(tiling.output.width, strip_width);
   const int lines = (tiling.output.height - 1) * tiling.stride_y +
                     (tiling.filter.rows - 1) * tiling.dilation_y + 1;
@@ -89,7 +57,7 @@ double cut_into_strips(Tiling& tiling, int images, int strip_width) {
   tiling.sheet_lines =
       SmallDivisor(std::max(lines - std::max(0, std::min(tiling.padding_y, bottom_padding)),
                             (tiling.output.height - 1) * tiling.stride_y + 1));
-  tiling.sheets = images * strips;
+  tiling.sheets = tiling.images * strips;
   tiling.total_positions = tiling.sheets * tiling.output.height * strip_width;
   tiling.tiles = ceil_div(tiling.total_positions, tiling.positions);
   tiling.patch = patch_layout(tiling);
@@ -116,6 +84,40 @@ double cut_into_strips(Tiling& tiling, int images, int strip_width) {
 
 }  // namespace
 
+ConvView ConvView::of(const Conv& op) {
+  const ConvGeometry& geometry = op.geometry;
+  const ConvOptions& options = geometry.options;
+  const bool mirrored = op.pass == Conv::Pass::data_gradient;
+  const auto [rows, columns, ignored] = size_of(geometry.weight);
+  ConvView view{.images = static_cast<int>(geometry.x[0])};
+  view.input = size_of(mirrored ? geometry.y : geometry.x);
+  view.output = size_of(mirrored ? geometry.x : geometry.y);
+  view.stride_y = options.stride[0];
+  view.stride_x = options.stride[1];
+  view.dilation_y = options.dilation[0];
+  view.dilation_x = options.dilation[1];
+  view.padding_y =
+      mirrored ? (rows - 1) * view.dilation_y - options.padding[0] : options.padding[0];
+  view.padding_x =
+      mirrored ? (columns - 1) * view.dilation_x - options.padding[1] : options.padding[1];
+
+  const int channels = view.input.channels;
+  // Packed tightly, even an odd number of channels can be copied in wide units.
+  const bool gathered = channels <= most_gathered_channels ||
+                        (channels % 2 != 0 && channels * rows * columns <= most_gathered_odd_depth);
+  const int padded = gathered ? channels : round_up(channels, 16);
+  const int row_taps = geometry.sheared ? columns - rows + 1 : columns;
+  view.filter = {.gathered = gathered,
+                 .channels = channels,
+                 .padded_channels = SmallDivisor(padded),
+                 .rows = rows,
+                 .columns = columns,
+                 .row_taps = SmallDivisor(row_taps),
+                 .steps = ceil_div(rows * row_taps * padded, 16),
+                 .mirrored = mirrored};
+  return view;
+}
+
 bool Tiling::accepts(const Conv& op) {
   const ConvGeometry& geometry = op.geometry;
   const ConvOptions& options = geometry.options;
@@ -138,14 +140,14 @@ bool Tiling::accepts(const Conv& op) {
 }
 
 Tiling Tiling::of(const Conv& op, int positions) {
-  Tiling tiling = untiled(op);
+  Tiling tiling{ConvView::of(op)};
   tiling.positions = positions;
   Tiling best = tiling;
   double least = std::numeric_limits<double>::infinity();
   constexpr int widest = 128;
   for (int width = std::min(tiling.output.width, widest); width >= std::min(tiling.output.width, 8);
        --width) {
-    const double work = cut_into_strips(tiling, static_cast<int>(op.geometry.x[0]), width);
+    const double work = cut_into_strips(tiling, width);
     if (work < least) {
       least = work;
       best = tiling;

@@ -37,11 +37,14 @@ struct FilterWalk {
     bool real;
   };
 
+  WICK_INLINE int first_column(int row) const {
+    return row_taps.value() < columns ? rows - 1 - row : 0;
+  }
+
   WICK_INLINE Tap at(int k) const {
     const auto [tap, channel] = padded_channels.divide(k);
     const auto [row, column] = row_taps.divide(tap);
-    const int shear = row_taps.value() < columns ? rows - 1 - row : 0;
-    return {row, column + shear, channel, row < rows && channel < channels};
+    return {row, first_column(row) + column, channel, row < rows && channel < channels};
   }
   WICK_INLINE int table_entries() const { return gathered ? 16 * steps : steps; }
 };
@@ -68,18 +71,24 @@ struct ImageSize {
   int channels;
 };
 
-struct Tiling {
-  /// Whether `op` is one that can be tiled at all.
-  static bool accepts(const Conv& op);
-  /// Picks the strip width that copies the least.
-  static Tiling of(const Conv& op, int positions);
+/// A pass as a forward convolution: for the data gradient, the input is dy and the output is dx.
+struct ConvView {
+  static ConvView of(const Conv& op);
 
+  int images;
   ImageSize input;
   ImageSize output;
   int stride_y, stride_x;
   int dilation_y, dilation_x;
   int padding_y, padding_x;
   FilterWalk filter;
+};
+
+struct Tiling : ConvView {
+  /// Whether `op` is one that can be tiled at all.
+  static bool accepts(const Conv& op);
+  /// Picks the strip width that copies the least.
+  static Tiling of(const Conv& op, int positions);
 
   SmallDivisor strip_width;
   SmallDivisor strips;

@@ -1,3 +1,4 @@
+#include "layers/conv/cuda/add_splits.cuh"
 #include "layers/conv/cuda/staging.cuh"
 
 namespace wick::cuda {
@@ -140,49 +141,25 @@ struct DirectWeightGradient : KernelTraits {
   }
 };
 
-/// Adds the splits in a fixed order. A block takes one warp's 16-by-8 piece, with a share of the
-/// splits for each of its warps.
-struct AddSplits : KernelTraits {
-  static constexpr int max_threads = 1024;
-  static constexpr int batch = 8;
-
+/// From the order of the accumulators to that of the weights.
+struct StoreFromFragments {
   WeightGradientPlan plan;
-  const float4* partials;
   BFloat16* dweight;
 
-  __device__ void operator()() const {
-    const auto add = [](float4& sum, const float4& part) {
-      sum = {sum.x + part.x, sum.y + part.y, sum.z + part.z, sum.w + part.w};
-    };
-    float4 sum{};
-    for (int first = threadIdx.y; first < plan.splits; first += batch * blockDim.y) {
-      float4 parts[batch] = {};
-      each<batch>([&](int i) {
-        const int split = first + i * blockDim.y;
-        if (split < plan.splits)
-          parts[i] = partials[(split * gridDim.x + blockIdx.x) * warp_size + threadIdx.x];
-      });
-      each<batch>([&](int i) { add(sum, parts[i]); });
-    }
-    float4* shares = shared_memory<float4>();
-    shares[threadIdx.y * warp_size + threadIdx.x] = sum;
-    __syncthreads();
-    if (threadIdx.y > 0) return;
-    for (int share = 1; share < blockDim.y; ++share)
-      add(sum, shares[share * warp_size + threadIdx.x]);
-
+  __device__ void operator()(int index, const Vec<4>& sums) const {
     const FilterWalk& filter = plan.tiling.filter;
+    const int lane = index % warp_size;
+    const int piece = index / warp_size;
     const int octets = plan.width / 8;
-    const int step = blockIdx.x / octets % filter.steps;
-    const int first_filter = blockIdx.x / octets / filter.steps * plan.width +
-                             blockIdx.x % octets * 8 + threadIdx.x % 4 * 2;
-    const float values[] = {sum.x, sum.y, sum.z, sum.w};
+    const int step = piece / octets % filter.steps;
+    const int first_filter =
+        piece / octets / filter.steps * plan.width + piece % octets * 8 + lane % 4 * 2;
     each<4>([&](int i) {
-      const FilterWalk::Tap tap = filter.at(16 * step + threadIdx.x / 4 + i / 2 * 8);
+      const FilterWalk::Tap tap = filter.at(16 * step + lane / 4 + i / 2 * 8);
       const int n = first_filter + i % 2;
       if (!tap.real || n >= plan.tiling.output.channels) return;
       dweight[((n * filter.rows + tap.row) * filter.columns + tap.column) * filter.channels +
-              tap.channel] = BFloat16(values[i]);
+              tap.channel] = BFloat16(sums[i]);
     });
   }
 };
@@ -191,15 +168,13 @@ template <int N, bool Gathered, int Depth>
 Kernel make_kernel(const WeightGradientPlan& plan) {
   const int slices = ceil_div(plan.tiling.output.channels, N);
   const int pieces = slices * plan.tiling.filter.steps * (N / 8);
-  const int shares = std::min(warp_size, ceil_div(plan.splits, AddSplits::batch));
   const auto run = [=](const Buffers& b) {
     launch(b,
            {dim3(plan.splits, plan.row_groups(), slices), dim3(plan.warpgroups * warpgroup_size),
             static_cast<std::size_t>(plan.shared_bytes())},
            DirectWeightGradient<N, Gathered, Depth>{
                {}, plan, b.in<BFloat16>(0), b.in<BFloat16>(1), b.scratch<float4>()});
-    launch(b, {dim3(pieces), dim3(warp_size, shares), sizeof(float4) * warp_size * shares},
-           AddSplits{{}, plan, b.scratch<float4>(), b.out<BFloat16>(0)});
+    add_splits(b, plan.splits, pieces * warp_size, StoreFromFragments{plan, b.out<BFloat16>(0)});
   };
   return {run, sizeof(float4) * warp_size * pieces * plan.splits};
 }

@@ -49,7 +49,7 @@ class WeightStager {
     }
   }
 
-  /// The same for a gathered filter, whose runs of eight cross taps.
+  /// For a gathered filter in either pass, whose runs of eight cross taps.
   __device__ void stage_singly() const {
     constexpr int batch = 4;
 #pragma unroll 1
@@ -60,7 +60,10 @@ class WeightStager {
       each<batch>([&](int i) {
         const int channel = blockIdx.y * N + Order::channel_of(column(i));
         if (column(i) < N && tap.real && channel < filters_) {
-          values[i] = weights_[index(channel, tap, filter_.channels) + tap.channel].bits;
+          values[i] =
+              weights_[filter_.mirrored ? index(tap.channel, tap, filters_) + channel
+                                        : index(channel, tap, filter_.channels) + tap.channel]
+                  .bits;
         }
       });
       each<batch>([&](int i) {

@@ -162,21 +162,18 @@ Kernel make_kernel(const MatMul& op, int sharing_warps) {
 
 KernelFamily small_products(const MatMul& op, const KernelRequest& request) {
   constexpr double most_flops = 1 << 30;
-  std::vector<std::string> variants;
+  KernelMakers makers;
   if (gpu_of(request.device).architecture >= 80 && request.outputs[0].dtype == DType::bf16 &&
       op.flops(request.inputs) <= most_flops) {
     for (int warps = 1; warps <= 16 && (warps - 1) * chunk < op.k; warps *= 2) {
-      variants.push_back(std::to_string(warps));
+      makers[std::to_string(warps)] = [&op, warps] {
+        if (op.a_transposed()) return make_kernel<false, false>(op, warps);
+        return op.b_transposed() ? make_kernel<true, true>(op, warps)
+                                 : make_kernel<true, false>(op, warps);
+      };
     }
   }
-  return {"small", [=] { return variants; },
-          [=](const std::string& variant) -> std::optional<Kernel> {
-            if (std::count(variants.begin(), variants.end(), variant) == 0) return {};
-            const int warps = std::stoi(variant);
-            if (op.a_transposed()) return make_kernel<false, false>(op, warps);
-            return op.b_transposed() ? make_kernel<true, true>(op, warps)
-                                     : make_kernel<true, false>(op, warps);
-          }};
+  return family_of("small", makers);
 }
 
 }  // namespace wick::cuda

@@ -110,7 +110,7 @@ TEST(Cifar, TenClassesComeFromFiveBatches) {
   EXPECT_THAT(config.data.class_names, ElementsAre("ship", "bird"));
   EXPECT_THAT(data.train.labels, ElementsAre(0, 0, 0, 1, 0));
   EXPECT_THAT(data.train.name(3), EndsWith("data_batch_4.bin[0]"));
-  const Image image = data.test.value().image(0);
+  const Image image = load_evaluation_split(config).image(0);
   EXPECT_THAT(std::span(image.samples).last(4), ElementsAre(3, 1, 2, 3));
 
   folder.write(inner + "test_batch.bin", cifar_record("\2"));

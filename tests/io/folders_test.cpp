@@ -33,7 +33,7 @@ TEST(ClassFolders, AsPeopleHaveThemLoadLikeCleanOnes) {
   EXPECT_THAT(data.train.labels, ElementsAre(0, 0, 1));
   EXPECT_THAT(data.train.name(2), EndsWith("tea/a.png"));
   EXPECT_NEAR(config.data.mean[1], 20 / 255.0, 1e-12);
-  EXPECT_THAT(data.val.value().labels, ElementsAre(1));
+  EXPECT_THAT(data.val.value_or(Split()).labels, ElementsAre(1));
   EXPECT_FALSE(data.test);
 }
 
@@ -113,15 +113,17 @@ TEST(ValidationShare, IsSeededAndTakesEachClassAlike) {
   }
   EXPECT_FALSE(folder.load(2).data.val);
   const auto [config, data] = folder.load(2, {"data.validation=0.2"});
-  EXPECT_THAT(data.val.value().labels, ElementsAre(0, 0, 0, 0, 0, 0, 1, 1));
-  const std::vector<int> held = values_of(*data.val);
+  const Split val = data.val.value_or(Split());
+  ASSERT_THAT(val.labels, ElementsAre(0, 0, 0, 0, 0, 0, 1, 1));
+  const std::vector<int> held = values_of(val);
   std::set<int> all(held.begin(), held.end());
   for (const int value : values_of(data.train)) EXPECT_TRUE(all.insert(value).second);
   EXPECT_EQ(all.size(), 40);
-  EXPECT_THAT(data.val->name(7), EndsWith("b/" + std::to_string(held[7])));
+  EXPECT_THAT(val.name(7), EndsWith("b/" + std::to_string(held[7])));
   EXPECT_EQ(values_of(load_evaluation_split(config)), held);
-  EXPECT_NE(values_of(folder.load(2, {"data.validation=0.2", "train.seed=1"}).data.val.value()),
-            held);
+  EXPECT_NE(
+      values_of(folder.load(2, {"data.validation=0.2", "train.seed=1"}).data.val.value_or(val)),
+      held);
   EXPECT_THAT(folder.refusal(folder.classifier(2, {"data.validation=0.001"})),
               HasSubstr("take 0 of the 40"));
 }

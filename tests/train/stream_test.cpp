@@ -39,7 +39,9 @@ TEST_P(Streaming, GivesTheSameWeightsAndFiguresAsResidentData) {
     const auto run = [&](const char* storage) {
       config.data.storage = storage;
       TrainResult result = train(config, {.device = device().str()});
-      return std::pair(to_json(result.evaluation.value()), tensors_of(std::move(result.model)));
+      EXPECT_EQ(result.split, "test");
+      return std::pair(to_json(result.evaluation.value_or(Evaluation())),
+                       tensors_of(std::move(result.model)));
     };
     EXPECT_EQ(run("stream"), run("device")) << to_json(config);
   }

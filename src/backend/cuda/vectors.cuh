@@ -34,6 +34,7 @@ struct RowSweep : KernelTraits {
     };
     if (count <= 0) return;
     fetch_rows();
+    asm volatile("" ::: "memory");
     const auto constants = make_constants();
     while (true) {
       each_row([&](const auto& got, Index row) { use(constants, got, row); });
@@ -145,8 +146,9 @@ class Vectors {
       const Index channels = extent.shape.channels();
       Grid grid = cover<Functor>(request, rows, channels / V, 1);
       const Index groups = ceil_div<Index>(rows, grid.threads.y);
-      constexpr int in_flight = decltype(Functor::body)::in_flight;
-      const Index short_run = in_flight > 1 ? in_flight : 4;
+      using Body = decltype(Functor::body);
+      constexpr bool has_constants = !std::is_empty_v<decltype(std::declval<Body>().constants(0))>;
+      constexpr Index short_run = std::max(4, Body::in_flight * (has_constants ? 2 : 1));
       constexpr Index most_blocks = 65535;
       const Index one_wave = ceil_div<Index>(groups, grid.blocks.y);
       // With only a few waves, a last one that is partly empty would cost more than they gain.

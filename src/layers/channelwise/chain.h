@@ -77,9 +77,9 @@ struct ChainInputs {
   template <int V>
   WICK_INLINE Vec<V> inverse_deviations(Index c) const {
     Vec<V> values = load_or<V>(variance, c, 1);
-    if (variance != nullptr) {
-      each<V>([&](int i) { values[i] = inverse_deviation(values[i], chain.eps); });
-    }
+    // No branch, so that the loads of all the channel's constants are in flight together.
+    const float eps = variance != nullptr ? chain.eps : 0;
+    each<V>([&](int i) { values[i] = inverse_deviation(values[i], eps); });
     return values;
   }
 

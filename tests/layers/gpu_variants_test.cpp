@@ -125,9 +125,23 @@ TEST_P(Variants, RandomConvolutions) {
   }
 }
 
+TEST_P(Variants, DepthwiseConvolutions) {
+  for (const int stride : {1, 2}) {
+    const auto depthwise = [&](const Shape& x, Pair kernel, Pair padding) {
+      const auto groups = static_cast<int>(x[1]);
+      check_conv(
+          {x, groups, kernel, {.stride = {stride, stride}, .padding = padding, .groups = groups}});
+    };
+    depthwise({2, 24, 9, 9}, {3, 3}, {1, 1});
+    depthwise({3, 8, 8, 14}, {2, 3}, {0, 0});
+    depthwise({2, 296, 7, 10}, {7, 5}, {3, 2});
+    depthwise({40, 16, 12, 6}, {5, 5}, {1, 3});
+  }
+}
+
 TEST_P(Variants, GroupedAndFp32Convolutions) {
   check_conv({{2, 16, 9, 9}, 32, {3, 3}, {.padding = {1, 1}, .groups = 2}});
-  check_conv({{2, 24, 9, 9}, 24, {3, 3}, {.stride = {2, 2}, .padding = {1, 1}, .groups = 24}});
+  check_conv({{2, 6, 9, 9}, 6, {3, 3}, {.stride = {2, 2}, .padding = {1, 1}, .groups = 6}});
   check_conv({{2, 37, 9, 11}, 5, {3, 2}, {.padding = {1, 0}}}, DType::f32);
 }
 

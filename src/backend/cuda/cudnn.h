@@ -59,6 +59,8 @@ enum class Operand : std::uint8_t { first_input = 1, second_input, output };
 Descriptor tensor(Operand operand, const TensorType& type);
 
 /// The deterministic engines for an operation. Nothing is loaded or described until it is needed.
-KernelFamily engines(const KernelRequest& request, std::function<Descriptor()> describe_operation);
+/// `may_compile` admits those that cost every run a compilation at start-up.
+KernelFamily engines(const KernelRequest& request, bool may_compile,
+                     std::function<Descriptor()> describe_operation);
 
 }  // namespace wick::cuda::cudnn

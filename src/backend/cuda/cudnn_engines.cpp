@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::size_t most_suggestions = 64;
 constexpr std::size_t most_timed = 40;
+constexpr std::size_t most_compiled = 3;
 
 /// A handle belongs to one device and may be used by one thread at a time.
 cudnnHandle_t handle() {
@@ -34,7 +35,6 @@ bool is_trustworthy(const Descriptor& engine, DType dtype) {
   });
 }
 
-/// Such an engine would cost every run a compilation at start-up.
 bool compiles_at_run_time(const Descriptor& engine) {
   const auto notes = engine.get<cudnnBackendBehaviorNote_t>(
       CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE, CUDNN_TYPE_BEHAVIOR_NOTE, CUDNN_BEHAVIOR_NOTE_TYPE_COUNT);
@@ -86,7 +86,7 @@ std::optional<Descriptor> plan_of(const Descriptor& graph, const std::string& sp
   return plan.try_finalize() ? std::optional(plan) : std::nullopt;
 }
 
-std::vector<std::string> suggestions(const Descriptor& graph, DType dtype) {
+std::vector<std::string> suggestions(const Descriptor& graph, DType dtype, bool may_compile) {
   std::vector<std::string> found;
   for (const cudnnBackendHeurMode_t mode : {CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK}) {
     Descriptor heuristics(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR);
@@ -97,10 +97,11 @@ std::vector<std::string> suggestions(const Descriptor& graph, DType dtype) {
              CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, most_suggestions)) {
       const Descriptor engine =
           config.parts(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_BACKEND_ENGINE_DESCRIPTOR).at(0);
-      if (!is_trustworthy(engine, dtype) || compiles_at_run_time(engine)) continue;
+      if (!is_trustworthy(engine, dtype) || (!may_compile && compiles_at_run_time(engine)))
+        continue;
       const std::string spelling = spell(config, engine);
       if (std::ranges::count(found, spelling) == 0) found.push_back(spelling);
-      if (found.size() == most_timed) return found;
+      if (found.size() == (may_compile ? most_compiled : most_timed)) return found;
     }
     // The fallback engines are slow even to time, so they are only for when there is no other.
     if (std::ranges::any_of(found,
@@ -129,7 +130,8 @@ Kernel kernel_of(const Descriptor& plan) {
 
 }  // namespace
 
-KernelFamily engines(const KernelRequest& request, std::function<Descriptor()> describe_operation) {
+KernelFamily engines(const KernelRequest& request, bool may_compile,
+                     std::function<Descriptor()> describe_operation) {
   const auto graph = [describe = std::move(describe_operation)] {
     return Descriptor(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR)
         .set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, CUDNN_TYPE_HANDLE, std::vector{handle()})
@@ -140,14 +142,16 @@ KernelFamily engines(const KernelRequest& request, std::function<Descriptor()> d
   const std::size_t most_workspace =
       (std::size_t{64} << 20) +
       3 * (request.inputs[0].bytes() + request.inputs[1].bytes() + request.outputs[0].bytes());
-  return {"cudnn", [=, dtype = request.outputs[0].dtype] { return suggestions(graph(), dtype); },
-          [=](const std::string& spelling) -> std::optional<Kernel> {
-            const std::optional<Descriptor> plan = plan_of(graph(), spelling);
-            if (!plan) return {};
-            const Kernel kernel = kernel_of(*plan);
-            return kernel.workspace <= most_workspace ? std::optional(kernel) : std::nullopt;
-          },
-          true};
+  return {
+      "cudnn",
+      [=, dtype = request.outputs[0].dtype] { return suggestions(graph(), dtype, may_compile); },
+      [=](const std::string& spelling) -> std::optional<Kernel> {
+        const std::optional<Descriptor> plan = plan_of(graph(), spelling);
+        if (!plan) return {};
+        const Kernel kernel = kernel_of(*plan);
+        return kernel.workspace <= most_workspace ? std::optional(kernel) : std::nullopt;
+      },
+      true};
 }
 
 }  // namespace wick::cuda::cudnn

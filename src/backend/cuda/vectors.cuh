@@ -140,26 +140,32 @@ class Vectors {
   template <class MakeBody>
   static Kernel map(const KernelRequest& request, const TensorType& extent, MakeBody make_body,
                     Index run = 0) {
-    return with_lanes(extent, run, [&]<class T, int V>(Lanes<T, V> lanes) {
-      using Functor = MapRows<std::invoke_result_t<MakeBody, Lanes<T, V>, const Buffers&>, V>;
-      const Index rows = extent.shape.rows();
-      const Index channels = extent.shape.channels();
-      Grid grid = cover<Functor>(request, rows, channels / V, 1);
-      const Index groups = ceil_div<Index>(rows, grid.threads.y);
-      using Body = decltype(Functor::body);
-      constexpr bool has_constants = !std::is_empty_v<decltype(std::declval<Body>().constants(0))>;
-      constexpr Index short_run = std::max(4, Body::in_flight * (has_constants ? 2 : 1));
-      constexpr Index most_blocks = 65535;
-      const Index one_wave = ceil_div<Index>(groups, grid.blocks.y);
-      // With only a few waves, a last one that is partly empty would cost more than they gain.
-      const Index run =
-          one_wave <= 2 * short_run ? one_wave : std::max(short_run, ceil_div(groups, most_blocks));
-      grid.blocks.y = ceil_div(groups, run);
-      return Kernel{[=](const Buffers& buffers) {
-        launch(buffers, grid,
-               Functor{{{}, make_body(lanes, buffers), rows, channels}, static_cast<int>(run)});
-      }};
+    return with_lanes(extent, run, [&]<class T, int V>(Lanes<T, V>) {
+      return map_as<T, V>(request, extent.shape.rows(), extent.shape.channels(), make_body);
     });
+  }
+
+  /// For a body that exists for one type and width only.
+  template <class T, int V, class MakeBody>
+  static Kernel map_as(const KernelRequest& request, Index rows, Index channels,
+                       MakeBody make_body) {
+    using Functor = MapRows<std::invoke_result_t<MakeBody, Lanes<T, V>, const Buffers&>, V>;
+    Grid grid = cover<Functor>(request, rows, channels / V, 1);
+    const Index groups = ceil_div<Index>(rows, grid.threads.y);
+    using Body = decltype(Functor::body);
+    constexpr bool has_constants = !std::is_empty_v<decltype(std::declval<Body>().constants(0))>;
+    constexpr Index short_run = std::max(4, Body::in_flight * (has_constants ? 2 : 1));
+    constexpr Index most_blocks = 65535;
+    const Index one_wave = ceil_div<Index>(groups, grid.blocks.y);
+    // With only a few waves, a last one that is partly empty would cost more than they gain.
+    const Index run =
+        one_wave <= 2 * short_run ? one_wave : std::max(short_run, ceil_div(groups, most_blocks));
+    grid.blocks.y = ceil_div(groups, run);
+    return Kernel{[=](const Buffers& buffers) {
+      launch(
+          buffers, grid,
+          Functor{{{}, make_body(Lanes<T, V>{}, buffers), rows, channels}, static_cast<int>(run)});
+    }};
   }
 
   template <class MakeBody>

@@ -7,6 +7,7 @@
 #include "layers/batch_norm/moments.h"
 #include "layers/channelwise/cuda_epilogue.h"
 #include "layers/conv/cuda/columns.h"
+#include "layers/conv/cuda/depthwise.h"
 #include "layers/conv/cuda/direct.h"
 
 namespace wick {
@@ -67,7 +68,7 @@ Descriptor describe(const Conv& op, const KernelRequest& request) {
       .finalize();
 }
 
-/// What wick's own kernels do in their epilogues takes cuDNN's a second pass.
+/// What the tensor-core kernels do in their epilogues takes the others a second pass.
 Kernel with_epilogue(const Kernel& kernel, const Conv& op, const KernelRequest& request) {
   const TensorType& result = request.outputs[0];
   if (op.pass == Conv::Pass::forward && (request.outputs[1] || request.outputs[2])) {
@@ -88,8 +89,15 @@ Kernel with_epilogue(const Kernel& kernel, const Conv& op, const KernelRequest& 
 
 Kernel Conv::cuda(const KernelRequest& request) const {
   require_dtype(geometry.dtype, {DType::f32, DType::bf16});
+  if (cuda::suits_depthwise(geometry)) {
+    Kernel kernel = with_epilogue(cuda::depthwise_kernel(*this, request), *this, request);
+    kernel.variant = "depthwise";
+    return kernel;
+  }
+  // For groups, the engines that cuDNN ships compiled are tens of times slower than the others.
+  const bool may_compile = geometry.options.groups > 1;
   cuda::KernelFamily library =
-      cuda::cudnn::engines(request, [&] { return describe(*this, request); });
+      cuda::cudnn::engines(request, may_compile, [&] { return describe(*this, request); });
   library.make = [&, plain = library.make](const std::string& variant) {
     const std::optional<Kernel> kernel = plain(variant);
     return kernel ? with_epilogue(*kernel, *this, request) : kernel;

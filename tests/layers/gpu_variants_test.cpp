@@ -42,7 +42,7 @@ void expect_all_variants_agree(const Build& build, DType dtype = DType::bf16) {
       chosen += name + "; ";
       return name;
     };
-    const std::vector<Floats> got = evaluate(outputs, {.choose_variant = choose});
+    const std::vector<Floats> got = evaluate(outputs, {.capture = false, .choose_variant = choose});
     for (std::size_t i = 0; i < want.size(); ++i) {
       ASSERT_TRUE(all_close(got[i], want[i], dtype == DType::bf16 ? 0x1p-7 : 1e-5))
           << "output " << i << " with " << chosen;

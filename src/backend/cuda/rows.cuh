@@ -121,21 +121,9 @@ struct RegisterRows : RowKernel<Body> {
       const Index row = Body::inputs > 1 ? this->rows - 1 - turn : turn;
       const auto fetched = this->body.fetch_row(row);
       const RegisterTeam<Body> team(this->body.data.from(row * this->channels), this->channels);
-      if (Body::inputs > 1 && row >= rows_ahead) prefetch(row - rows_ahead);
       this->run_row(team, row, fetched, total);
     }
     this->finish(total);
-  }
-
-  /// Two rows in registers leave room for few warps. Asking L2 for a row of the next wave keeps
-  /// DRAM busy while this one computes.
-  static constexpr Index rows_ahead = 2048;
-  __device__ void prefetch(Index row) const {
-    const Index c = threadIdx.x % warp_size * (128 / sizeof(typename Body::Element));
-    if (c >= this->channels) return;
-    const auto data = this->body.data.from(row * this->channels + c);
-    asm volatile("prefetch.global.L2 [%0];\n prefetch.global.L2 [%1];" ::"l"(data.first),
-                 "l"(data.second));
   }
 };
 

@@ -109,7 +109,8 @@ class RegisterTeam {
     each_piece([&](int slot, int c) {
       Piece<T> piece;
       each<width>([&](int i) { piece.items[i] = static_cast<T>(apply(term, slot, c, i)); });
-      *reinterpret_cast<Piece<T>*>(data_.output + c) = piece;
+      // Results leave L2 first, so that the input is still there for the gradient.
+      __stcs(reinterpret_cast<uint4*>(data_.output + c), reinterpret_cast<const uint4&>(piece));
     });
   }
 

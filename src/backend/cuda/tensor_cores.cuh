@@ -18,6 +18,11 @@ __device__ __forceinline__ std::uint32_t shared_address(const void* pointer) {
   return static_cast<std::uint32_t>(__cvta_generic_to_shared(pointer));
 }
 
+/// One 16-byte store, where the compiler would split a plain assignment into four.
+__device__ __forceinline__ void store_whole(BFloat16* target, const Packed<BFloat16, 8>& values) {
+  __stwb(reinterpret_cast<uint4*>(target), std::bit_cast<uint4>(values));
+}
+
 /// Copies `Bytes` to shared memory in the background, or writes zeros without reading `source`.
 template <int Bytes>
 __device__ __forceinline__ void copy_async(std::uint32_t target, const void* source, bool valid) {

@@ -64,11 +64,8 @@ class ColumnEpilogue {
         values[i].pack(sum);
       });
     }
-    // A plain assignment here is split into four stores.
     each<turns>([&](int i) {
-      if (i < valid)
-        __stwb(reinterpret_cast<uint4*>(output + first + i * step),
-               std::bit_cast<uint4>(values[i]));
+      if (i < valid) store_whole(output + first + i * step, values[i]);
     });
 
     if (!wants_moments || valid <= 0) return;

@@ -14,7 +14,6 @@ struct ColumnWeightGradient : KernelTraits {
   static constexpr int taps = ColumnGradientPlan::taps;
   static constexpr int max_threads = taps * warpgroup_size + warp_size;
   static constexpr bool awaits_itself = true;
-  static constexpr int group = Columns::group;
 
   CUtensorMap x;
   CUtensorMap dy;
@@ -25,6 +24,8 @@ struct ColumnWeightGradient : KernelTraits {
 #ifndef __CUDA_ARCH_FEAT_SM90_ALL
   __device__ void operator()() const {}
 #else
+  static constexpr int group = Columns::group;
+
   __device__ void operator()() const {
     const int shared = aligned_shared_memory();
     const int warpgroup = uniform(threadIdx.x / warpgroup_size);

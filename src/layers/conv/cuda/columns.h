@@ -87,7 +87,11 @@ struct ColumnGradientPlan : Columns {
 
   WICK_INLINE int gradient_bytes() const { return piece_rows * row_bytes; }
   WICK_INLINE int slot_bytes() const { return gradient_bytes() + patch_stride(); }
-  int shared_bytes() const { return operand_slack + barrier_bytes + slots * slot_bytes(); }
+  /// The three taps overlap, but compute-sanitizer checks them as if they lay end to end.
+  static constexpr int checked_bytes = taps * 2 * row_bytes;
+  int shared_bytes() const {
+    return operand_slack + barrier_bytes + slots * slot_bytes() + checked_bytes;
+  }
 };
 
 Kernel column_kernel(const ColumnPlan& plan, const KernelRequest& request);

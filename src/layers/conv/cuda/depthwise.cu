@@ -1,6 +1,7 @@
 // A depthwise convolution has no work for the tensor cores. A thread takes eight channels of four
 // neighbouring pixels, which share most of their inputs.
 
+#include "backend/cuda/tensor_cores.cuh"
 #include "backend/cuda/vectors.cuh"
 #include "layers/conv/cuda/add_splits.cuh"
 #include "layers/conv/cuda/depthwise.h"
@@ -92,7 +93,9 @@ struct DepthwiseBody : VectorBody {
     const int left = Backward ? first - padding[1] : first;
     BFloat16* start = target.at({run.image, run.y, left}, c);
     each<run_pixels>([&](int j) {
-      if (within(left + j, target.width)) store<V>(start + j * target.channels, sums[j]);
+      Packed<BFloat16, V> rounded;
+      rounded.pack(sums[j]);
+      if (within(left + j, target.width)) store_whole(start + j * target.channels, rounded);
     });
   }
 };

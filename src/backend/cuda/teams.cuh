@@ -77,7 +77,7 @@ struct alignas(16) Piece {
 };
 
 /// A warp that holds its row in registers: all of its 16-byte loads are in flight at once, and no
-/// pass goes back to memory.
+/// pass goes back to memory. Only the first input, which a gradient reads again, should stay in L2.
 template <class Body>
 class RegisterTeam {
  public:
@@ -90,7 +90,8 @@ class RegisterTeam {
     each_piece([&](int slot, int c) {
       first_[slot] = *reinterpret_cast<const Piece<T>*>(data.first + c);
       if constexpr (Body::inputs > 1) {
-        second_[slot] = *reinterpret_cast<const Piece<T>*>(data.second + c);
+        reinterpret_cast<uint4&>(second_[slot]) =
+            __ldcs(reinterpret_cast<const uint4*>(data.second + c));
       }
     });
   }
@@ -109,7 +110,6 @@ class RegisterTeam {
     each_piece([&](int slot, int c) {
       Piece<T> piece;
       each<width>([&](int i) { piece.items[i] = static_cast<T>(apply(term, slot, c, i)); });
-      // Results leave L2 first, so that the input is still there for the gradient.
       __stcs(reinterpret_cast<uint4*>(data_.output + c), reinterpret_cast<const uint4&>(piece));
     });
   }

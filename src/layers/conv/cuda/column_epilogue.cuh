@@ -91,9 +91,8 @@ class ColumnEpilogue {
     });
     meet();
     Totals totals;
-    each<warps>([&](int warp) {
-      totals += cells[warp * ColumnPlan::group + threadIdx.x % ColumnPlan::group];
-    });
+    if (threadIdx.x >= Columns::group) return totals;
+    each<warps>([&](int warp) { totals += cells[warp * ColumnPlan::group + threadIdx.x]; });
     return totals;
   }
 

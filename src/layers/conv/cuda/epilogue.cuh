@@ -90,8 +90,10 @@ class TileMoments {
     });
   }
 
-  /// The whole block calls this once, when the shared memory at `scratch` is free. Thread i below
-  /// 4N gets the block's totals for column i / 4.
+  static constexpr int column_lanes = warpgroup_size / N;
+
+  /// The whole block calls this once, when the shared memory at `scratch` is free. Thread i of the
+  /// first warpgroup gets the block's totals for column i / column_lanes.
   __device__ __forceinline__ Totals block_totals(int scratch) {
     const int lane = threadIdx.x % warp_size;
     float4* const cells = &shared_at<float4>(scratch);
@@ -113,13 +115,14 @@ class TileMoments {
     __syncthreads();
 
     Totals totals;
-    if (threadIdx.x >= 4 * N) return totals;
-    each<ForwardPlan::max_warpgroups>([&](int warpgroup) {
-      if (warpgroup * warpgroup_size >= blockDim.x) return;
-      const float4 cell = cells[(4 * warpgroup + lane % 4) * N + threadIdx.x / 4];
+    if (threadIdx.x >= warpgroup_size) return totals;
+    each<ceil_div(4 * ForwardPlan::max_warpgroups, column_lanes)>([&](int turn) {
+      const int warp = turn * column_lanes + lane % column_lanes;
+      if (warp * warp_size >= blockDim.x) return;
+      const float4 cell = cells[warp * N + threadIdx.x / column_lanes];
       totals += without_origin({cell.x, cell.y}, cell.z, __float_as_int(cell.w));
     });
-    return {warp_sum<1, 4>(totals.first), warp_sum<1, 4>(totals.second)};
+    return {warp_sum<1, column_lanes>(totals.first), warp_sum<1, column_lanes>(totals.second)};
   }
 
  private:

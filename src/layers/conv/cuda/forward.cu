@@ -86,8 +86,9 @@ struct DirectForward : KernelTraits {
     if (mirrored || partials == nullptr) return;
     __syncthreads();
     const Totals totals = moments.block_totals(patches);
-    const int channel = blockIdx.y * N + ChannelOrder<N>::channel_of(threadIdx.x / 4);
-    if (threadIdx.x < 4 * N && threadIdx.x % 4 == 0 && channel < channels) {
+    constexpr int lanes = TileMoments<N>::column_lanes;
+    const int channel = blockIdx.y * N + ChannelOrder<N>::channel_of(threadIdx.x / lanes);
+    if (threadIdx.x < warpgroup_size && threadIdx.x % lanes == 0 && channel < channels) {
       partials[channel * gridDim.x + blockIdx.x] = totals;
     }
   }

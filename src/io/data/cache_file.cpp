@@ -2,11 +2,9 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstring>
 
 #include "wick/error.h"
 
@@ -70,20 +68,24 @@ std::shared_ptr<const CacheFile> CacheFile::obtain(const fs::path& path, std::ui
 
 void CacheFile::copy(std::size_t start, std::size_t size, std::span<const std::int64_t> records,
                      std::byte* target) const {
-  void* mapping = mmap(nullptr, length_, PROT_READ, MAP_SHARED, descriptor_, 0);
-  require(mapping != MAP_FAILED);
   const auto offset_of = [&](std::int64_t record) { return header_bytes + start + record * size; };
   // The disk is asked for all of the records at once, and for nothing around them.
-  madvise(mapping, length_, MADV_RANDOM);
+  posix_fadvise(descriptor_, 0, 0, POSIX_FADV_RANDOM);
   for (const std::int64_t record : records) {
     posix_fadvise(descriptor_, static_cast<off_t>(offset_of(record)), static_cast<off_t>(size),
                   POSIX_FADV_WILLNEED);
   }
   for (const std::int64_t record : records) {
-    std::memcpy(target, static_cast<const std::byte*>(mapping) + offset_of(record), size);
+    // Read, not mapped: the page tables for scattered records cost more the larger the file is.
+    for (std::size_t done = 0; done < size;) {
+      const ssize_t got = pread(descriptor_, target + done, size - done,
+                                static_cast<off_t>(offset_of(record) + done));
+      if (got == 0) errno = EIO;
+      require(got > 0);
+      done += static_cast<std::size_t>(got);
+    }
     target += size;
   }
-  munmap(mapping, length_);
 }
 
 void CacheFile::write(std::size_t position, std::span<const std::byte> bytes) const {

@@ -28,7 +28,7 @@ class Stepper {
     Values gradients(results.begin() + 2, results.end());
     gradients.back() = add(gradients.back(), net.graph.bind(gradient_poison));
     updater.append(net.trace, add(results[0], net.graph.bind(loss_poison)), gradients);
-    executable.emplace(net.graph, Values{}, untimed());
+    executable = std::make_unique<Executable>(net.graph, Values{}, untimed());
   }
 
   void step(float added_to_loss = 0, float added_to_gradient = 0) {
@@ -59,7 +59,7 @@ class Stepper {
   Updater updater;
   Tensor loss_poison{{{}, DType::f32}, net.graph.device()};
   Tensor gradient_poison{{{8}, DType::f32}, net.graph.device()};
-  std::optional<Executable> executable;
+  std::unique_ptr<Executable> executable;
 };
 
 WICK_DEVICE_SUITE(Guard);

@@ -26,7 +26,6 @@ class CacheFile {
   ~CacheFile();
 
   /// Copies records of `size` bytes, which are numbered from the offset `start`, one after another.
-  /// The file is mapped only meanwhile, so its pages never pile up in the process's memory.
   void copy(std::size_t start, std::size_t size, std::span<const std::int64_t> records,
             std::byte* target) const;
 

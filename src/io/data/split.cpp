@@ -43,7 +43,7 @@ Mask Split::mask(std::int64_t sample) const {
 }
 
 void Split::copy(std::span<const std::int64_t> samples, void* pixels, void* masks) const {
-  // A group is what one thread has mapped at a time.
+  // A group is what one thread asks the disk for at a time.
   const std::size_t group = std::clamp<std::size_t>((1 << 20) / sample_bytes(), 1, 32);
   on_all_cores(static_cast<std::int64_t>((samples.size() + group - 1) / group), [&](std::size_t i) {
     const auto part = samples.subspan(i * group, std::min(group, samples.size() - i * group));

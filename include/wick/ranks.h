@@ -33,6 +33,8 @@ class Ranks {
   /// Among the ranks on this machine.
   int local_rank() const;
   int local_count() const;
+  /// This rank's equal part of the machine's cores, or of its container's quota; at least 1.
+  int local_cores() const;
   /// Whether this is rank 0, which alone logs and writes.
   bool leads() const { return rank() == 0; }
 

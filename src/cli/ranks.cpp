@@ -7,7 +7,6 @@
 #include <cstdlib>
 #include <iostream>
 #include <set>
-#include <thread>
 
 #include "cli/text.h"
 
@@ -26,8 +25,7 @@ Ranks join_if_launched() {
   if (Ranks::launched() < (Ranks::are_supported() ? 1 : 2)) return {};
   Ranks ranks = Ranks::join();
   if (std::getenv("OMP_NUM_THREADS") == nullptr) {
-    const int cores = static_cast<int>(std::thread::hardware_concurrency());
-    omp_set_num_threads(std::clamp(cores / ranks.local_count(), 1, omp_get_max_threads()));
+    omp_set_num_threads(std::min(ranks.local_cores(), omp_get_max_threads()));
   }
   return ranks;
 }

@@ -4,7 +4,9 @@
 #include <charconv>
 #include <cstdlib>
 #include <cstring>
+#include <thread>
 
+#include "core/control_groups.h"
 #include "ranks/communicator.h"
 #include "wick/error.h"
 
@@ -58,6 +60,11 @@ int Ranks::rank() const { return place_of(*this).rank; }
 int Ranks::count() const { return place_of(*this).count; }
 int Ranks::local_rank() const { return place_of(*this).local_rank; }
 int Ranks::local_count() const { return place_of(*this).local_count; }
+
+int Ranks::local_cores() const {
+  const int all = static_cast<int>(std::thread::hardware_concurrency());
+  return std::max(1, std::min(all, cpu_quota().value_or(all)) / local_count());
+}
 
 std::vector<std::string> Ranks::compare_failures(const std::string& message) const {
   if (communicator_) {

@@ -6,21 +6,45 @@
 #include <fstream>
 #include <map>
 
+#include "core/control_groups.h"
 #include "support/scratch.h"
 
 namespace wick::test {
 namespace {
 
-std::optional<int> quota_with(const std::string& membership,
-                              std::map<std::string, std::string> files) {
-  const Scratch root;
+using Files = std::map<std::string, std::string>;
+
+void write_groups(const Scratch& root, const std::string& membership, Files files) {
   files["../../../proc/self/cgroup"] = membership;
   for (const auto& [name, text] : files) {
     const auto path = (root / "sys/fs/cgroup" / name).lexically_normal();
     create_directories(path.parent_path());
     std::ofstream(path) << text << '\n';
   }
+}
+
+std::optional<int> quota_with(const std::string& membership, const Files& files) {
+  const Scratch root;
+  write_groups(root, membership, files);
   return cpu_quota(root.path());
+}
+
+std::optional<std::size_t> memory_with(const std::string& membership, const Files& files) {
+  const Scratch root;
+  write_groups(root, membership, files);
+  return memory_quota_left(root.path());
+}
+
+TEST(MemoryQuota, IsTheLeastThatAnEnclosingGroupHasLeft) {
+  EXPECT_EQ(memory_with("0::/pod/job", {{"pod/memory.max", "1000"},
+                                        {"pod/memory.stat", "file 50\nanon 700"},
+                                        {"pod/job/memory.max", "500"},
+                                        {"pod/job/memory.stat", "anon 100"}}),
+            300);
+  EXPECT_EQ(memory_with("3:memory:/job", {{"memory/job/memory.limit_in_bytes", "500"},
+                                          {"memory/job/memory.stat", "rss 1\ntotal_rss 600"}}),
+            0);
+  EXPECT_EQ(memory_with("0::/", {{"memory.max", "max"}}), std::nullopt);
 }
 
 TEST(CpuQuota, IsRoundedUp) {

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "core/float16.h"
+#include "wick/shape.h"
 
 namespace wick {
 
@@ -114,6 +115,14 @@ WICK_INLINE float larger(float a, float b) {
 #else
   return (a > b) | (a != a) ? a : b;
 #endif
+}
+
+/// Buffers are padded, so where shapes do not matter, any tensor can be walked in whole rows of
+/// this length. Odd channel counts then get wide accesses too.
+constexpr Index flat_row = 64;
+
+inline TensorType in_flat_rows(const TensorType& type) {
+  return {{ceil_div(type.shape.elements(), flat_row), flat_row}, type.dtype};
 }
 
 /// Tells a body's maker which element type and width to use.

@@ -25,7 +25,7 @@ class Lists {
     });
   }
 
-  /// Element i of output 0 is the sum over every chunk whose number is i modulo its size.
+  /// Each element of output 0 is the sum over a run of chunks, and the runs are as even as can be.
   template <class MakeEntry, class MakeBody>
   static Kernel reduce(const KernelRequest& request, const std::vector<Index>& sizes,
                        const MakeEntry& make_entry, MakeBody make_body) {
@@ -33,16 +33,25 @@ class Lists {
     return with_chunks(sizes, make_entry, [=](const auto& chunks, const Buffers& buffers) {
       const auto body = make_body(buffers);
       parallel_for(parts, chunk_elements, [&](Index begin, Index end) {
-        for (Index part = begin; part < end; ++part) {
-          float sum = 0;
-          for (Index i = part; i < std::ssize(chunks); i += parts) {
-            const auto [entry, first, count] = chunks[i];
+        const Index all = std::ssize(chunks);
+        // Backwards, so that a commit starts on what is still in the cache.
+        for (Index part = end - 1; part >= begin; --part) {
+          // Two sums, so that no addition waits for the one before.
+          Floats sums{};
+          Floats others{};
+          for (Index i = all * part / parts; i < all * (part + 1) / parts; ++i) {
+            const auto chunk = chunks[i];
+            const auto add = [&](int at, int valid) {
+              const Vec<list_width> terms = body(chunk.entry, chunk.first + at, valid);
+              const Floats added = sums + fetch<list_width>(terms.data()).parts[0];
+              sums = others;
+              others = added;
+            };
             int at = 0;
-            for (; at + list_width <= count; at += list_width)
-              sum += body(entry, first + at, list_width);
-            if (at < count) sum += body(entry, first + at, count - at);
+            for (; at + list_width <= chunk.count; at += list_width) add(at, list_width);
+            if (at < chunk.count) add(at, chunk.count - at);
           }
-          buffers.out<float>(0)[part] = sum;
+          buffers.out<float>(0)[part] = sum_of(Packed<float, list_width>{sums + others}.unpack());
         }
       });
       body.once();
@@ -64,7 +73,14 @@ class Lists {
         const auto own_prepared = prepared;
         for (Index i = begin; i < end; ++i) {
           const auto chunk = chunks[i];
-          for (int at = 0; at < chunk.count; at += list_width) {
+          int at = 0;
+          if constexpr (requires { own_body.is_plain(chunk.entry); }) {
+            for (const int end = own_body.is_plain(chunk.entry) ? chunk.count : 0; at < end;
+                 at += list_width) {
+              own_body.template operator()<true>(chunk.entry, chunk.first + at, own_prepared);
+            }
+          }
+          for (; at < chunk.count; at += list_width) {
             own_body(chunk.entry, chunk.first + at, own_prepared);
           }
         }

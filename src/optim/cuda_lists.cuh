@@ -59,7 +59,9 @@ struct ReduceList : ListKernel<Body> {
   __device__ void operator()() const {
     float sum = 0;
     this->each_vector(this->start(), [&](const auto& entry, Index at, int valid) {
-      sum += this->body(entry, at, valid);
+      float own = 0;
+      for (const float term : this->body(entry, at, valid)) own += term;
+      sum += own;
     });
     sum = this->block_sum(sum);
     if (threadIdx.x == 0) parts[blockIdx.x] = sum;
@@ -115,10 +117,10 @@ class Lists {
   static Kernel commit(const KernelRequest& request, const std::vector<Index>& sizes,
                        MakeEntry make_entry, MakeBody make_body) {
     using Functor = CommitList<std::invoke_result_t<MakeBody, const Buffers&>>;
-    const Index resident = resident_blocks<Functor>(gpu_of(request.device), Functor::max_threads);
     const auto parts = static_cast<int>(request.inputs[0].shape.elements());
-    return with_table<Functor>(request, sizes, std::clamp<Index>(count_chunks(sizes), 1, resident),
-                               make_entry, [=](const auto* table, Index count, const Buffers& b) {
+    // A block for each chunk keeps DRAM busier than one wave of long ones.
+    return with_table<Functor>(request, sizes, std::max<Index>(count_chunks(sizes), 1), make_entry,
+                               [=](const auto* table, Index count, const Buffers& b) {
                                  return Functor{
                                      {{}, make_body(b), table, count}, b.in<float>(0), parts};
                                });

@@ -56,19 +56,12 @@ struct Accumulate final : BuiltinOp<Accumulate> {
 };
 
 /// `weight` is zero for the loss, which then shows only by not being finite.
-WICK_INLINE float weighted_squares(const Vec<list_width>& values, int valid, float weight) {
-#ifdef __CUDACC__
-  float sum = 0;
-  for (int i = 0; i < list_width; ++i) sum += i < valid ? weight * values[i] * values[i] : 0;
-  return sum;
-#else
-  Vec<list_width> squares;
+WICK_INLINE Vec<list_width> weighted_squares(Vec<list_width> values, int valid, float weight) {
   each<list_width>([&](int i) {
     const float square = weight * values[i] * values[i];
-    squares[i] = i < valid ? square : 0;
+    values[i] = i < valid ? square : 0;
   });
-  return cpu::sum_of(squares);
-#endif
+  return values;
 }
 
 struct InspectBody {
@@ -83,7 +76,7 @@ struct InspectBody {
   float* rate;
   bool advances;
 
-  WICK_INLINE float operator()(const Entry& entry, Index at, int valid) const {
+  WICK_INLINE Vec<list_width> operator()(const Entry& entry, Index at, int valid) const {
     return weighted_squares(entry.values.get(at), valid, entry.weight);
   }
 
@@ -109,7 +102,7 @@ struct AccumulateBody {
 
   WICK_INLINE Index turn() const { return period.divide(clock->step).remainder; }
 
-  WICK_INLINE float operator()(const Entry& entry, Index at, int valid) const {
+  WICK_INLINE Vec<list_width> operator()(const Entry& entry, Index at, int valid) const {
     const Vec<list_width> values = entry.values.get(at);
     if (entry.sum == nullptr) return weighted_squares(values, valid, 0);
     const float share = 1 / static_cast<float>(cadence.period);

@@ -72,7 +72,7 @@ inline std::vector<Index> sizes_of(const Types& inputs, std::size_t first, std::
 
 // A "list body" has an `Entry` type and
 //   for `map`: operator()(entry, element, valid elements)
-//   for `reduce`: float operator()(entry, element, valid elements), and once()
+//   for `reduce`: operator()(entry, element, valid elements), which gives terms to add, and once()
 //   for `commit`: prepare(squared gradient norm), operator()(entry, element, prepared), skipped()
 // `commit` finds the guard's verdict in input 0, and calls only `skipped` unless it is finite.
 

@@ -84,13 +84,23 @@ struct UpdateBody {
             rule.at(settings.lr * *rate_share, applied != nullptr ? *applied : 0)};
   }
 
+  /// The usual entry on the CPU gets a loop of its own, without these tests.
+  static bool is_plain(const Entry& entry) {
+    return !entry.gradient.narrow && entry.rounded.data == nullptr && entry.state[0] != nullptr;
+  }
+
+  template <bool Plain = false>
   WICK_INLINE void operator()(const Entry& entry, Index at, const Prepared& prepared) const {
     constexpr int width = list_width;
-    Vec<width> gradient = entry.gradient.get(at);
+    const bool has_state = Plain || entry.state[0] != nullptr;
+    Vec<width> gradient = Plain ? load<width>(static_cast<const float*>(entry.gradient.data) + at)
+                                : entry.gradient.get(at);
     Vec<width> weight = load<width>(entry.master + at);
     std::array<Vec<width>, states> state;
     WICK_UNROLL
-    for (int s = 0; s < states; ++s) state[s] = load_or<width>(entry.state[s], at, 0);
+    for (int s = 0; s < states; ++s) {
+      state[s] = has_state ? load<width>(entry.state[s] + at) : Vec<width>{};
+    }
     each<width>([&](int i) {
       if constexpr (states == 1) {
         rule(prepared.step, prepared.clip * gradient[i], weight[i], state[0][i]);
@@ -100,10 +110,10 @@ struct UpdateBody {
     });
     WICK_UNROLL
     for (int s = 0; s < states; ++s) {
-      if (entry.state[s] != nullptr) store<width>(entry.state[s] + at, state[s]);
+      if (has_state) store<width>(entry.state[s] + at, state[s]);
     }
     store<width>(entry.master + at, weight);
-    entry.rounded.put(at, weight);
+    if (!Plain) entry.rounded.put(at, weight);
   }
 
   WICK_INLINE void skipped() const {}

@@ -4,6 +4,7 @@
 
 #include <unordered_map>
 
+#include "layers/log_softmax/log_softmax.h"
 #include "train/log.h"
 #include "train/views/views.h"
 
@@ -55,7 +56,8 @@ Scored emit_loss(const Config& config, Value output, Value labels) {
         config.source, config.layers.back().origin, shape.str(), shape[0], wanted));
   }
   const Options& options = config.loss.options;
-  Scored scored{.scores = output,
+  // A last log_softmax can fuse with the loss if nothing else reads it.
+  Scored scored{.scores = before_log_softmax(output),
                 .labels = labels,
                 .loss_is_sum = options.has("reduction") && options.text("reduction") == "sum",
                 .ignored_label = ignored_label(config)};
@@ -66,10 +68,6 @@ Scored emit_loss(const Config& config, Value output, Value labels) {
     throw InputError(R"(training needs one value for a batch; set "reduction" to "mean" or "sum")");
   });
   output.graph().set_scope({});
-  // A last log_softmax changes no prediction, and can fuse with the loss if nothing else reads it.
-  if (config.layers.back().definition.type == "log_softmax") {
-    scored.scores = output.producer()->inputs[0];
-  }
   return scored;
 }
 

@@ -48,6 +48,23 @@ TEST_P(OtherLayers, ResamplingWritesStraightIntoConcat) {
   }
 }
 
+TEST_P(OtherLayers, ChainsReadTheirShareOfAConcatsGradientInPlace) {
+  for (const std::int64_t channels : {3, 12, 40}) {
+    const auto results = [&](bool fused) {
+      Net net(device());
+      const auto input = [&](std::int64_t own) { return net.input({2, own, 6, 4}); };
+      const Value pooled = max_pool(net.input({2, 8, 12, 8}), {2, 2}, {2, 2});
+      const Value joined = concat({relu(input(channels)), gelu(input(16)),
+                                   silu(net.layer("batch_norm", {input(channels)})),
+                                   relu(net.layer("batch_norm", {pooled}))});
+      const Values outputs = net.differentiate(joined, fused);
+      EXPECT_EQ(std::ranges::count(op_names(outputs), "resample_gradient"), fused ? 0 : 4);
+      return evaluate(outputs);
+    };
+    EXPECT_TRUE(each_close(results(true), results(false), 1e-5)) << channels;
+  }
+}
+
 TEST_P(OtherLayers, EachActivationFusesWithBatchNormAndSums) {
   for (const std::string type : {"gelu", "leaky_relu", "sigmoid", "silu", "tanh"}) {
     const auto results = [&](bool fused) {

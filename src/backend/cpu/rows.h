@@ -44,10 +44,15 @@ struct VectorTeam {
   template <class Term>
   void write(Term term) const {
     const auto write_one = [&](Index c) { data.output[c] = static_cast<T>(apply(term, c)); };
-    const Index whole = channels < width ? channels : channels / width * width;
+    if (channels < width || channels > 8 * width) {
 #pragma omp simd
-    for (Index c = 0; c < whole; ++c) write_one(c);
-    if (whole < channels) each<width>([&](int i) { write_one(channels - width + i); });
+      for (Index c = 0; c < channels; ++c) write_one(c);
+      return;
+    }
+    // A short row would spend most of its time in that loop's scalar end.
+    const Index last = channels - width;
+    for (Index c = 0; c < last; c += width) each<width>([&](int i) { write_one(c + i); });
+    each<width>([&](int i) { write_one(last + i); });
   }
 
   Real at(Index c) const { return static_cast<Real>(data.first[c]); }

@@ -7,6 +7,16 @@
 
 namespace wick::cpu {
 
+/// A body whose rows are costly to find does that once for all of a row's vectors.
+template <class Body>
+auto locate(const Body& body, Index row) {
+  if constexpr (requires { body.locate(row); }) {
+    return body.locate(row);
+  } else {
+    return row;
+  }
+}
+
 struct MapTile {
   template <int V, class Body>
   static void run(const Body body, const Tile& tile) {
@@ -15,8 +25,9 @@ struct MapTile {
     std::array<decltype(body.constants(0)), tile_vectors(V)> constants;
     for (int v = 0; v < vectors; ++v) constants[v] = body.constants(channels[v]);
     for (Index row = tile.first_row, end = tile.end_row; row < end; ++row) {
+      const auto place = locate(body, row);
       for (int v = 0; v < vectors; ++v) {
-        body(constants[v], body.fetch_row(row, channels[v]), row, channels[v]);
+        body(constants[v], body.fetch_row(place, channels[v]), row, channels[v]);
       }
     }
   }
@@ -33,8 +44,9 @@ struct SumTile {
       std::array<Sums<V>, tile_vectors(V)> sums;
       for (int v = 0; v < vectors; ++v) constants[v] = body.constants(channels[v], top);
       for (Index row = top; row < top + rows; ++row) {
+        const auto place = locate(body, row);
         for (int v = 0; v < vectors; ++v) {
-          body(constants[v], body.fetch_row(row, channels[v]), row, channels[v], sums[v]);
+          body(constants[v], body.fetch_row(place, channels[v]), row, channels[v], sums[v]);
         }
       }
       for (int v = 0; v < vectors; ++v) {

@@ -5,9 +5,6 @@
 
 namespace wick {
 
-/// Shapes do not matter here and buffers are padded, so every tensor counts as whole rows of this.
-constexpr Index flat_row = 64;
-
 template <class From, class To, int V>
 struct ElementwiseBody : VectorBody {
   static constexpr int in_flight = 4;
@@ -59,7 +56,7 @@ struct OneHotBody : VectorBody {
 template <class Vectors, class From, class To>
 Kernel elementwise_kernel(const UnaryFunction& function, const KernelRequest& request) {
   constexpr int width = 8;
-  const Index rows = ceil_div(request.inputs[0].shape.elements(), flat_row);
+  const Index rows = in_flat_rows(request.inputs[0]).shape.rows();
   return Vectors::template map_as<To, width>(
       request, rows, flat_row, [function](auto, const Buffers& b) {
         return ElementwiseBody<From, To, width>{{}, function, b.in<From>(0), b.out<To>(0)};

@@ -13,10 +13,12 @@ struct Tangent {
   float slope;
 };
 
-/// For divisors of at least 1, where the GPU's quick division is accurate.
+/// For divisors of at least 1, where the GPU's quick reciprocal is accurate.
 WICK_INLINE float reciprocal(float divisor) {
 #ifdef __CUDA_ARCH__
-  return __fdividef(1, divisor);
+  float result;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(divisor));
+  return result;
 #else
   return 1 / divisor;
 #endif

@@ -44,7 +44,7 @@ Values Channelwise::gradient(const Backward& backward) const {
 }
 
 Types ChainSums::infer(const Types& inputs) const {
-  const TensorType& dy = inputs[gradient_slot::dy];
+  const TensorType dy = own_type(inputs);
   const TensorType per_channel{{dy.shape.channels()}, DType::f32};
   return {per_channel, per_channel, dy};
 }

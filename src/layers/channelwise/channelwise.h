@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "backend/builtin_op.h"
 #include "layers/channelwise/chain.h"
 
@@ -43,13 +45,25 @@ struct Channelwise final : BuiltinOp<Channelwise> {
   std::string label;
 };
 
+/// An op of a chain's way back.
+struct ChainBackward {
+  Chain chain;
+  /// If set, dy is wider than x, and the chain's share of it starts at this channel.
+  std::optional<Index> dy_channel = {};
+
+  /// That of the chain's own tensors.
+  TensorType own_type(const Types& inputs) const {
+    return inputs[dy_channel ? std::size_t{slot::x} : std::size_t{gradient_slot::dy}];
+  }
+};
+
 /// The chain's slots, dy, gates, a second dy -> dweight, dbias, and the gradient at the
 /// activation's input. The gates are optional, and only with them can there be a second dy to add
 /// to the first.
-struct ChainSums final : BuiltinOp<ChainSums> {
+struct ChainSums final : BuiltinOp<ChainSums>, ChainBackward {
   enum Input : std::uint8_t { gates = gradient_slot::dy + 1, second_dy };
 
-  explicit ChainSums(const Chain& settings) : chain(settings) {}
+  explicit ChainSums(const Chain& settings) : ChainBackward{settings} {}
 
   std::string name() const override { return "channel_sums"; }
   Types infer(const Types& inputs) const override;
@@ -59,24 +73,22 @@ struct ChainSums final : BuiltinOp<ChainSums> {
   }
   Kernel cpu(const KernelRequest& request) const;
   Kernel cuda(const KernelRequest& request) const;
-
-  Chain chain;
 };
 
 /// The chain's slots, dy, dweight, dbias -> dx. The sums are given only with batch moments.
-struct ChainGradient final : BuiltinOp<ChainGradient> {
-  explicit ChainGradient(const Chain& settings) : chain(settings) {}
+struct ChainGradient final : BuiltinOp<ChainGradient>, ChainBackward {
+  explicit ChainGradient(const Chain& settings) : ChainBackward{settings} {}
 
   std::string name() const override { return "channel_gradient"; }
-  Types infer(const Types& inputs) const override { return {inputs[gradient_slot::dy]}; }
+  Types infer(const Types& inputs) const override { return {own_type(inputs)}; }
   Kernel cpu(const KernelRequest& request) const;
   Kernel cuda(const KernelRequest& request) const;
-
-  Chain chain;
 };
 
 /// Whether the node is a chain that does nothing but add `before` to x.
 bool is_plain_sum(const Node& node);
+/// The two terms of such a node in both orders, and nothing for any other node.
+std::vector<std::pair<Value, Value>> orders_of_sum(const Node& node);
 
 struct ChainSumValues {
   Value dweight;

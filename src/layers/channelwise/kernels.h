@@ -1,198 +1,54 @@
 #pragma once
 
-#include "layers/channelwise/channelwise.h"
+#include <numeric>
+
+#include "layers/channelwise/bodies.h"
 
 namespace wick {
 
-/// The gates of V neighbouring channels.
-template <class T, int V>
-struct Gates {
-  static constexpr int per_byte = bytes_per_gate / sizeof(T);
-  static constexpr int bytes = ceil_div(V, per_byte);
-
-  WICK_INLINE static void save(std::uint8_t* gates, Index at, const Vec<V>& z) {
-    Vec<bytes, int> bits{};
-    for (int i = 0; i < V; ++i) bits[i / per_byte] |= (z[i] <= 0 ? 0 : 1) << i % per_byte;
-    store<bytes>(gates + static_cast<std::size_t>(at) / per_byte, bits);
-  }
-
-  WICK_INLINE void apply(Vec<V>& grad) const {
-    each<V>([&](int i) {
-      grad[i] = (bits.items[i / per_byte] >> i % per_byte & 1) != 0 ? grad[i] : 0;
-    });
-  }
-
-  Packed<std::uint8_t, bytes> bits;
-};
-
-template <class T, int V, bool Rare>
-struct ChainForwardBody : VectorBody {
-  static constexpr int in_flight = 4;
-  struct Row {
-    Packed<T, V> x, before, after;
-  };
-
-  ChainInputs<T> in;
-  T* y;
-  std::uint8_t* gates;
-
-  WICK_INLINE Affine<V> constants(Index c) const { return in.template affine<V>(c); }
-
-  WICK_INLINE Row fetch_row(Index row, Index c) const {
-    const Index at = row * in.channels + c;
-    return {fetch<V>(in.x + at), fetch_optional<V>(in.before, at), fetch_optional<V>(in.after, at)};
-  }
-
-  WICK_INLINE void operator()(const Affine<V>& affine, const Row& got, Index row, Index c) const {
-    Vec<V> z = preactivation<V>(affine, got.x.unpack(), got.before.unpack());
-    if (V > 1 && !Rare && gates != nullptr) Gates<T, V>::save(gates, row * in.channels + c, z);
-    in.chain.activation.template apply<V, Rare>(z);
-    if (in.after != nullptr) {
-      const Vec<V> after = got.after.unpack();
-      each<V>([&](int i) { z[i] += after[i]; });
-    }
-    store<V>(y + row * in.channels + c, z);
-  }
-};
-
-/// One row of a backward pass.
-template <class T, int V, bool Rare>
-struct BackwardRow {
-  Packed<T, V> x, before, dy;
-
-  WICK_INLINE static BackwardRow at(const ChainInputs<T>& in, const T* grad, Index offset) {
-    return {fetch_optional<V>(in.x, offset), fetch_optional<V>(in.before, offset),
-            fetch<V>(grad + offset)};
-  }
-
-  /// The activation's input is recomputed, which costs less than reading a saved copy.
-  WICK_INLINE Vec<V> preactivation_grad(const Chain& chain, const Affine<V>& affine) const {
-    Vec<V> grad = dy.unpack();
-    chain.activation.backward<V, Rare>(preactivation<V>(affine, x.unpack(), before.unpack()), grad);
-    return grad;
-  }
-};
-
-struct StoreParameterGradients {
-  const float* variance;
-  float eps;
-  float* dweight;
-  float* dbias;
-
-  WICK_INLINE void operator()(Index c, const Totals& totals) const {
-    const float inverse = variance != nullptr ? inverse_deviation(variance[c], eps) : 1;
-    if (dweight != nullptr) dweight[c] = static_cast<float>(totals.first) * inverse;
-    if (dbias != nullptr) dbias[c] = static_cast<float>(totals.second);
-  }
-};
-
-template <class T, int V, bool Rare>
-struct ChainSumsBody {
-  static constexpr int in_flight = 4;
-  using Row = BackwardRow<T, V, Rare>;
-
-  ChainInputs<T> in;
-  const T* dy;
-  T* preactivation_grad;
-  StoreParameterGradients finish;
-
-  WICK_INLINE Affine<V> constants(Index c, Index /*first_row*/) const {
-    return in.template affine<V>(c);
-  }
-
-  WICK_INLINE Row fetch_row(Index row, Index c) const {
-    return Row::at(in, dy, row * in.channels + c);
-  }
-
-  WICK_INLINE void operator()(const Affine<V>& affine, const Row& got, Index row, Index c,
-                              Sums<V>& sums) const {
-    add(affine, got.x.unpack(), got.preactivation_grad(in.chain, affine), row * in.channels + c,
-        sums);
-  }
-
-  WICK_INLINE void add(const Affine<V>& affine, const Vec<V>& x, const Vec<V>& grad, Index at,
-                       Sums<V>& sums) const {
-    each<V>([&](int i) {
-      sums.first[i] += grad[i] * (x[i] - affine.mean[i]);
-      sums.second[i] += grad[i];
-    });
-    if (preactivation_grad != nullptr) store<V>(preactivation_grad + at, grad);
-  }
-
-  WICK_INLINE static Totals widen(Totals sums, Index /*rows*/, Index /*first_row*/, Index /*c*/) {
-    return sums;
-  }
-};
-
-template <class T, int V>
-struct GatedSumsBody : ChainSumsBody<T, V, false> {
-  struct Row {
-    Packed<T, V> x, dy, second_dy;
-    Gates<T, V> gates;
-  };
-
-  const std::uint8_t* gates;
-  const T* second_dy;
-
-  WICK_INLINE Row fetch_row(Index row, Index c) const {
-    const Index at = row * this->in.channels + c;
-    return {
-        fetch<V>(this->in.x + at),
-        fetch<V>(this->dy + at),
-        fetch_optional<V>(second_dy, at),
-        {fetch<Gates<T, V>::bytes>(gates + static_cast<std::size_t>(at) / Gates<T, V>::per_byte)}};
-  }
-
-  WICK_INLINE void operator()(const Affine<V>& affine, const Row& got, Index row, Index c,
-                              Sums<V>& sums) const {
-    Vec<V> grad = got.dy.unpack();
-    const Vec<V> second = got.second_dy.unpack();
-    each<V>([&](int i) { grad[i] += second[i]; });
-    got.gates.apply(grad);
-    this->add(affine, got.x.unpack(), grad, row * this->in.channels + c, sums);
-  }
-};
-
-template <class T, int V, bool Rare>
-struct ChainGradientBody : VectorBody {
-  static constexpr int in_flight = 3;
-  using Row = BackwardRow<T, V, Rare>;
-
-  ChainGradientInputs<T> in;
-  T* dx;
-
-  WICK_INLINE AffineGradient<V> constants(Index c) const {
-    return in.template affine_gradient<V>(c);
-  }
-
-  WICK_INLINE Row fetch_row(Index row, Index c) const {
-    return Row::at(in, in.dy, row * in.channels + c);
-  }
-
-  WICK_INLINE void operator()(const AffineGradient<V>& backward, const Row& got, Index row,
-                              Index c) const {
-    const Vec<V> grad = got.preactivation_grad(in.chain, backward.affine);
-    store<V>(dx + row * in.channels + c, backward(in.chain, grad, got.x.unpack()));
-  }
-};
-
-/// Without per-channel stages any row length will do, so odd channel counts get wide accesses too.
-inline TensorType chain_extent(const Types& inputs, const TensorType& output) {
-  constexpr Index row = 64;
-  const bool has_affine = inputs[slot::variance] || inputs[slot::weight] || inputs[slot::bias];
-  const Index elements = output.shape.elements();
-  return has_affine || elements % row != 0 ? output
-                                           : TensorType{{elements / row, row}, output.dtype};
+inline bool has_affine(const Types& inputs) {
+  return inputs[slot::variance] || inputs[slot::weight] || inputs[slot::bias];
 }
+
+inline bool is_lone(const Types& inputs) {
+  return !has_affine(inputs) && !inputs[slot::before] && !inputs[slot::after];
+}
+
+/// How a backward kernel walks its tensors.
+struct BackwardWalk {
+  BackwardWalk(const ChainBackward& op, const Types& inputs, bool needs_channels)
+      : extent(needs_channels || op.dy_channel ? op.own_type(inputs)
+                                               : in_flat_rows(op.own_type(inputs))),
+        dy_channel(op.dy_channel.value_or(0)),
+        dy_pitch((op.dy_channel ? inputs[gradient_slot::dy] : extent).shape.channels()) {}
+
+  Index channels() const { return extent.shape.channels(); }
+  /// As for `Vectors::map`.
+  Index run() const { return std::gcd(dy_channel, dy_pitch); }
+  template <class T>
+  Columns<T> dy(const Buffers& buffers) const {
+    return {buffers.in<T>(gradient_slot::dy) + dy_channel, dy_pitch};
+  }
+
+  TensorType extent;
+  Index dy_channel;
+  Index dy_pitch;
+};
 
 template <class Vectors, bool Rare>
 Kernel chain_kernel(const Channelwise& op, const KernelRequest& request) {
-  const TensorType extent = chain_extent(request.inputs, request.outputs[0]);
-  return Vectors::map(
-      request, extent, [chain = op.chain, extent]<class T, int V>(Lanes<T, V>, const Buffers& b) {
-        return ChainForwardBody<T, V, Rare>{
-            {}, {chain, b, extent.shape.channels()}, b.out<T>(0), b.out<std::uint8_t>(1)};
-      });
+  const TensorType& y = request.outputs[0];
+  const TensorType extent = has_affine(request.inputs) ? y : in_flat_rows(y);
+  const Chain chain = op.chain;
+  const auto make_lone = [chain]<class T, int V>(Lanes<T, V>, const Buffers& b) {
+    return LoneActivationBody<T, V, Rare, false>{
+        {}, chain.activation, {b.in<T>(slot::x), flat_row}, {}, b.out<T>(0)};
+  };
+  if (is_lone(request.inputs)) return Vectors::map(request, extent, make_lone);
+  return Vectors::map(request, extent, [=]<class T, int V>(Lanes<T, V>, const Buffers& b) {
+    return ChainForwardBody<T, V, Rare>{
+        {}, {chain, b, extent.shape.channels()}, b.out<T>(0), b.out<std::uint8_t>(1)};
+  });
 }
 
 template <class Vectors, bool Rare, bool Gated = false>
@@ -200,30 +56,37 @@ Kernel chain_kernel(const ChainSums& op, const KernelRequest& request) {
   if constexpr (!Rare && !Gated) {
     if (request.inputs[ChainSums::gates]) return chain_kernel<Vectors, false, true>(op, request);
   }
-  const TensorType extent = request.inputs[gradient_slot::dy];
-  return Vectors::sum(
-      request, extent, [chain = op.chain, extent]<class T, int V>(Lanes<T, V>, const Buffers& b) {
-        const ChainSumsBody<T, V, Rare> body{
-            {chain, b, extent.shape.channels()},
-            b.in<T>(gradient_slot::dy),
-            b.out<T>(2),
-            {b.in<float>(slot::variance), chain.eps, b.out<float>(0), b.out<float>(1)}};
-        if constexpr (Gated && V > 1) {
-          return GatedSumsBody<T, V>{body, b.in<std::uint8_t>(ChainSums::gates),
-                                     b.in<T>(ChainSums::second_dy)};
-        } else {
-          return body;
-        }
-      });
+  const BackwardWalk walk(op, request.inputs, true);
+  const auto make_body = [chain = op.chain, walk]<class T, int V>(Lanes<T, V>, const Buffers& b) {
+    const ChainSumsBody<T, V, Rare> body{
+        {chain, b, walk.channels()},
+        walk.dy<T>(b),
+        b.out<T>(2),
+        {b.in<float>(slot::variance), chain.eps, b.out<float>(0), b.out<float>(1)}};
+    if constexpr (Gated && V > 1) {
+      return GatedSumsBody<T, V>{body, b.in<std::uint8_t>(ChainSums::gates),
+                                 b.in<T>(ChainSums::second_dy)};
+    } else {
+      return body;
+    }
+  };
+  return Vectors::sum(request, walk.extent, make_body, walk.run());
 }
 
 template <class Vectors, bool Rare>
 Kernel chain_kernel(const ChainGradient& op, const KernelRequest& request) {
-  const TensorType extent = chain_extent(request.inputs, request.outputs[0]);
-  return Vectors::map(
-      request, extent, [chain = op.chain, extent]<class T, int V>(Lanes<T, V>, const Buffers& b) {
-        return ChainGradientBody<T, V, Rare>{{}, {chain, b, extent.shape}, b.out<T>(0)};
-      });
+  const BackwardWalk walk(op, request.inputs, has_affine(request.inputs));
+  const Chain chain = op.chain;
+  const auto make_lone = [=]<class T, int V>(Lanes<T, V>, const Buffers& b) {
+    return LoneActivationBody<T, V, Rare, true>{
+        {}, chain.activation, {b.in<T>(slot::x), walk.channels()}, walk.dy<T>(b), b.out<T>(0)};
+  };
+  if (is_lone(request.inputs)) return Vectors::map(request, walk.extent, make_lone, walk.run());
+  const auto make_body = [=]<class T, int V>(Lanes<T, V>, const Buffers& b) {
+    return ChainGradientBody<T, V, Rare>{
+        {}, {chain, b, walk.extent.shape}, walk.dy<T>(b), b.out<T>(0)};
+  };
+  return Vectors::map(request, walk.extent, make_body, walk.run());
 }
 
 template <class Vectors, class ChainOp>

@@ -21,11 +21,11 @@ std::vector<Stage> stages_of(const Node& node) {
 Values extend_chain(const Node& node, const Rewriter& rewriter) {
   const auto* outer = node.as<Channelwise>();
   if (outer == nullptr) return {};
-  const ChainValues own = ChainValues::of(node.inputs);
   const bool is_sum = is_plain_sum(node);
   if (!is_sum && stages_of(node) != std::vector{Stage::activation}) return {};
 
-  for (const auto& [input, other] : {std::pair(own.x, own.before), std::pair(own.before, own.x)}) {
+  for (const auto& [input, other] :
+       is_sum ? orders_of_sum(node) : std::vector{std::pair(node.inputs[slot::x], Value{})}) {
     const Node* source = rewriter.absorbable<Channelwise>(input);
     if (source == nullptr) continue;
     const Channelwise& inner = *source->as<Channelwise>();
@@ -66,6 +66,12 @@ Value add_all(const LayerContext& layer) {
 
 bool is_plain_sum(const Node& node) {
   return node.as<Channelwise>() != nullptr && stages_of(node) == std::vector{Stage::before};
+}
+
+std::vector<std::pair<Value, Value>> orders_of_sum(const Node& node) {
+  if (!is_plain_sum(node)) return {};
+  const ChainValues in = ChainValues::of(node.inputs);
+  return {{in.x, in.before}, {in.before, in.x}};
 }
 
 void register_channelwise(Registry& registry) {

@@ -70,9 +70,8 @@ bool suits_own_kernels(const Conv& conv) {
 
 /// Where a residual path forks, its two gradients are summed in the epilogue.
 Values sum_in_epilogue(const Node& node, const Rewriter& rewriter) {
-  if (!is_plain_sum(node) || !node.inputs[0].graph().device().is_cuda()) return {};
-  const ChainValues in = ChainValues::of(node.inputs);
-  for (const auto& [gradient, other] : {std::pair(in.x, in.before), std::pair(in.before, in.x)}) {
+  for (const auto& [gradient, other] : orders_of_sum(node)) {
+    if (!gradient.graph().device().is_cuda()) break;
     const Node* source = rewriter.absorbable<Conv>(gradient);
     if (source != nullptr && suits_own_kernels(*source->as<Conv>()) && !source->inputs[2]) {
       return emit(*source->as<Conv>(), {source->inputs[0], source->inputs[1], other});

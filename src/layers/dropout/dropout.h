@@ -24,9 +24,6 @@ struct Dropout final : BuiltinOp<Dropout> {
   Index first_element;
 };
 
-/// Buffers are padded, so any tensor can be walked in rows of this length with wide accesses.
-constexpr Index dropout_row = 64;
-
 template <class T, int V>
 struct DropoutBody : VectorBody {
   static constexpr int in_flight = 2;
@@ -42,11 +39,11 @@ struct DropoutBody : VectorBody {
   WICK_INLINE Clock constants(Index /*c*/) const { return *clock; }
 
   WICK_INLINE Packed<T, V> fetch_row(Index row, Index c) const {
-    return fetch<V>(x + row * dropout_row + c);
+    return fetch<V>(x + row * flat_row + c);
   }
 
   WICK_INLINE void operator()(Clock now, const Packed<T, V>& got, Index row, Index c) const {
-    const Index at = row * dropout_row + c;
+    const Index at = row * flat_row + c;
     const Vec<V> draws = draws_from<V>(now, stream, first_element + at);
     Vec<V> values = got.unpack();
     each<V>([&](int i) { values[i] *= draws[i] > p ? gain : 0; });
@@ -56,9 +53,8 @@ struct DropoutBody : VectorBody {
 
 template <class Vectors>
 Kernel make_kernel(const Dropout& op, const KernelRequest& request) {
-  const auto& [shape, dtype] = request.inputs[0];
   return Vectors::map(
-      request, {{ceil_div(shape.elements(), dropout_row), dropout_row}, dtype},
+      request, in_flat_rows(request.inputs[0]),
       [op]<class T, int V>(Lanes<T, V>, const Buffers& b) {
         return DropoutBody<T, V>{{},   b.in<T>(0),     b.in<Clock>(1), b.out<T>(0),
                                  op.p, 1 / (1 - op.p), op.stream,      op.first_element};

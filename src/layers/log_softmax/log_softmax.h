@@ -18,6 +18,12 @@ struct LogSoftmax final : BuiltinOp<LogSoftmax> {
   float extra;
 };
 
+/// The input of a last log_softmax, which changes no prediction, or else the scores themselves.
+inline Value before_log_softmax(Value scores) {
+  const Node* last = scores.producer();
+  return last != nullptr && last->as<LogSoftmax>() != nullptr ? last->inputs[0] : scores;
+}
+
 /// x, dy -> dx. Reading x costs the same as reading y, whose rounding can hide the largest channel.
 struct LogSoftmaxGradient final : BuiltinOp<LogSoftmaxGradient> {
   explicit LogSoftmaxGradient(float added) : extra(added) {}

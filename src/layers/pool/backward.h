@@ -2,7 +2,7 @@
 
 // Each input pixel gathers from the windows that cover it, so there are no atomics.
 
-#include "layers/channelwise/kernels.h"
+#include "layers/channelwise/bodies.h"
 #include "layers/pool/forward.h"
 
 namespace wick {
@@ -126,7 +126,7 @@ struct ChainUnpoolBody : VectorBody {
 
   WICK_INLINE Row fetch_row(Index row, Index c) const {
     const Index at = row * in.channels + c;
-    return {BackwardRow<T, V, true>::at(in, in.dy, at), fetch<V>(choices + at)};
+    return {BackwardRow<T, V, true>::at(in, at, in.dy + at), fetch<V>(choices + at)};
   }
 
   WICK_INLINE void operator()(const AffineGradient<V>& backward, const Row& got, Index row,

@@ -26,6 +26,25 @@ Kernel scatter_to_images(const PoolGradient& op) {
   }};
 }
 
+/// Max pooling that only halves an image, and records no choice.
+template <class T, int V, int K>
+struct HalvingMaxBody : PoolBody<T, V, K> {
+  void operator()(const Affine<V>& affine, Nothing /*fetched*/, Index row, Index c) const {
+    const Index channels = this->in.channels;
+    const Pixel at = this->outputs[row];
+    const T* top = this->in.x + this->window.input_row(at.image, 2 * at.y, 2 * at.x) * channels + c;
+    const T* bottom = top + this->window.x.input * channels;
+    const std::array cells{load<V>(top), load<V>(top + channels), load<V>(bottom),
+                           load<V>(bottom + channels)};
+    Vec<V> result = splat<V>(this->floor());
+    WICK_UNROLL
+    for (const Vec<V>& x : cells) {
+      each<V>([&](int i) { result[i] = larger(affine(x[i], i), result[i]); });
+    }
+    store<V>(this->y + row * channels + c, result);
+  }
+};
+
 bool is_whole(const WindowAxis& axis) {
   return axis.output == 1 && axis.padding == 0 && axis.kernel == axis.input;
 }
@@ -33,6 +52,10 @@ bool is_whole(const WindowAxis& axis) {
 }  // namespace
 
 Kernel Pool::cpu(const KernelRequest& request) const {
+  const bool records = request.outputs[1] || request.outputs[2];
+  if (pooling == Pooling::max && window.halves() && !records && !request.inputs[slot::after]) {
+    return pool_kernel<cpu::NarrowVectors, HalvingMaxBody, 0>(*this, request);
+  }
   return make_kernel<cpu::Vectors>(*this, request);
 }
 

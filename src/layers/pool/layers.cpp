@@ -50,9 +50,7 @@ Values pool_through_chain(const Node& node, const Rewriter& rewriter) {
 
 /// A U-Net forks before each pooling, whose gradient can add the other branch's as it writes.
 Values sum_in_pool_gradient(const Node& node, const Rewriter& rewriter) {
-  if (!is_plain_sum(node)) return {};
-  const ChainValues in = ChainValues::of(node.inputs);
-  for (const auto& [gradient, other] : {std::pair(in.x, in.before), std::pair(in.before, in.x)}) {
+  for (const auto& [gradient, other] : orders_of_sum(node)) {
     const Node* source = rewriter.absorbable<PoolGradient>(gradient);
     if (source == nullptr || rewriter.is_read(source->outputs[1])) continue;
     if (!is_plain_pool_gradient(*source)) continue;
@@ -71,8 +69,8 @@ Values unpool_chain_gradient(const Node& node, const Rewriter& rewriter) {
   PoolGradient fused = *node.as<PoolGradient>();
   const Window& window = fused.window;
   const Node* source = rewriter.absorbable<ChainGradient>(node.inputs[gradient_slot::dy]);
-  if (source == nullptr || !window.halves() || window.y.input % 2 + window.x.input % 2 > 0)
-    return {};
+  if (source == nullptr || source->as<ChainGradient>()->dy_channel) return {};
+  if (!window.halves() || window.y.input % 2 + window.x.input % 2 > 0) return {};
   fused.chain = source->as<ChainGradient>()->chain;
   fused.chain_follows = true;
   Values inputs = source->inputs;

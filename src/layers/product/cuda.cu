@@ -8,7 +8,11 @@ Kernel Product::cuda(const KernelRequest& request) const {
 }
 
 Kernel SumProduct::cuda(const KernelRequest& request) const {
-  return make_kernel<cuda::Vectors>(*this, request);
+  return summing_kernel<cuda::Vectors>(*this, request);
+}
+
+Kernel GatingGradient::cuda(const KernelRequest& request) const {
+  return summing_kernel<cuda::Vectors>(*this, request);
 }
 
 }  // namespace wick

@@ -33,14 +33,26 @@ Shape broadcast(const std::string& op, const TensorType& a, const TensorType& b)
 }
 
 Values Product::gradient(const Backward& backward) const {
+  const std::string name = label + "_gradient";
+  const auto is_whole = [&](std::size_t i) {
+    return backward.inputs[i].shape().elements() == shape.elements();
+  };
   Values grads(2);
+  if (backward.needs[0] && backward.needs[1] && is_whole(0) != is_whole(1)) {
+    const std::size_t x = is_whole(0) ? 0 : 1;
+    const Value gates = backward.inputs[1 - x];
+    const Values both = emit(GatingGradient(name, gates.shape(), factor),
+                             {backward.grads[0], backward.inputs[x], gates});
+    grads[1 - x] = both[0];
+    grads[x] = both[1];
+    return grads;
+  }
   for (std::size_t i = 0; i < grads.size(); ++i) {
     if (!backward.needs[i]) continue;
     const Shape& own = backward.inputs[i].shape();
     const Values factors{backward.grads[0], backward.inputs[1 - i]};
-    const std::string name = label + "_gradient";
-    grads[i] = own.elements() == shape.elements() ? emit(Product(name, own, factor), factors)[0]
-                                                  : emit(SumProduct(name, own, factor), factors)[0];
+    grads[i] = is_whole(i) ? emit(Product(name, own, factor), factors)[0]
+                           : emit(SumProduct(name, own, factor), factors)[0];
   }
   return grads;
 }

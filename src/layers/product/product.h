@@ -45,4 +45,16 @@ struct SumProduct final : ProductOp<SumProduct> {
   Kernel cuda(const KernelRequest& request) const;
 };
 
+/// dy, x, gates -> the gradients of the gates and of x, in one pass over dy. x is as large as dy,
+/// and the gates, which have `shape`, are smaller.
+struct GatingGradient final : ProductOp<GatingGradient> {
+  using ProductOp::ProductOp;
+
+  Types infer(const Types& inputs) const override {
+    return {ProductOp::infer(inputs)[0], inputs[1]};
+  }
+  Kernel cpu(const KernelRequest& request) const;
+  Kernel cuda(const KernelRequest& request) const;
+};
+
 }  // namespace wick

@@ -17,7 +17,7 @@ Walk::Walk(const Shape& shape, std::array<bool, 4> walked, const Shape& a, const
       sizes_[last] = Divisor(sizes_[last].value() * size);
     } else {
       sizes_[axes_] = Divisor(size);
-      strides_[axes_++] = stride;
+      last_stride_ = strides_[axes_++] = stride;
     }
   }
 }

@@ -23,21 +23,23 @@ class Walk {
   Index length() const { return length_; }
 
   WICK_INLINE Offsets operator[](Index position) const {
+    // The last axis needs no division, and most walks have no other.
     Offsets at;
     WICK_UNROLL
-    for (int i = 0; i < 4; ++i) {
-      if (i >= axes_) break;
-      const auto step = i + 1 < axes_ ? sizes_[i].divide(position) : Divisor::Result{0, position};
-      at = {at.a + step.remainder * strides_[i].a, at.b + step.remainder * strides_[i].b};
-      position = step.quotient;
+    for (int i = 0; i < 3; ++i) {
+      if (i + 1 >= axes_) break;
+      const auto [quotient, remainder] = sizes_[i].divide(position);
+      at = {at.a + remainder * strides_[i].a, at.b + remainder * strides_[i].b};
+      position = quotient;
     }
-    return at;
+    return {at.a + position * last_stride_.a, at.b + position * last_stride_.b};
   }
 
  private:
   /// The fastest first.
   std::array<Divisor, 4> sizes_{Divisor(), Divisor(), Divisor(), Divisor()};
   std::array<Offsets, 4> strides_;
+  Offsets last_stride_;
   int axes_ = 0;
   Index length_ = 1;
 };

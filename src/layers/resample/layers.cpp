@@ -1,6 +1,7 @@
 #include <limits>
 
 #include "layers/builtin.h"
+#include "layers/channelwise/channelwise.h"
 #include "layers/resample/resample.h"
 
 namespace wick {
@@ -47,6 +48,22 @@ Values resample_into_concat(const Node& node, const Rewriter& rewriter) {
   return inputs == node.inputs ? Values{} : emit(fused, inputs);
 }
 
+/// A chain that ends in a concat reads its share of the gradient where it lies.
+template <class Backward>
+Values read_from_concat_gradient(const Node& node, const Rewriter& /*rewriter*/) {
+  const auto* op = node.as<Backward>();
+  if (op == nullptr || op->dy_channel || !node.inputs[slot::x]) return {};
+  if (std::is_same_v<Backward, ChainSums> && node.inputs[ChainSums::gates]) return {};
+  const Node* source = node.inputs[gradient_slot::dy].producer();
+  const auto* share = source != nullptr ? source->as<ResampleGradient>() : nullptr;
+  if (share == nullptr || !share->sampling.is_identity()) return {};
+  Backward fused = *op;
+  fused.dy_channel = share->first_channel;
+  Values inputs = node.inputs;
+  inputs[gradient_slot::dy] = source->inputs[0];
+  return emit(fused, inputs);
+}
+
 }  // namespace
 
 void register_resample(Registry& registry) {
@@ -68,6 +85,8 @@ void register_resample(Registry& registry) {
                        [](const LayerContext& layer) { return concat(layer.inputs); },
                        true});
   registry.fusions.emplace_back(resample_into_concat);
+  registry.fusions.emplace_back(read_from_concat_gradient<ChainSums>);
+  registry.fusions.emplace_back(read_from_concat_gradient<ChainGradient>);
 }
 
 }  // namespace wick

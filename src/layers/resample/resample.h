@@ -8,6 +8,8 @@ namespace wick {
 struct ImageSampling {
   Sampling y;
   Sampling x;
+
+  bool is_identity() const { return y.is_identity() && x.is_identity(); }
 };
 
 /// Resamples each input, and lays the results side by side along channels. With one input it is

@@ -32,6 +32,8 @@ struct Sampling {
   static Sampling linear(int input, int output, bool align_corners);
   static Sampling mean(const WindowAxis& window, bool count_padding);
 
+  bool is_identity() const { return kind == Kind::nearest && input == output; }
+
   /// One for each output.
   std::vector<Taps> taps() const;
   /// One for each input: the map that the gradient takes.

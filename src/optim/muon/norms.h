@@ -41,7 +41,7 @@ inline Value squared_norms(const Values& tensors) {
 struct ChunkSquaresBody {
   using Entry = MixedPointer;
 
-  WICK_INLINE float operator()(const Entry& entry, Index at, int valid) const {
+  WICK_INLINE Vec<list_width> operator()(const Entry& entry, Index at, int valid) const {
     return weighted_squares(entry.get(at), valid, 1);
   }
   WICK_INLINE void once() const {}
@@ -54,14 +54,14 @@ struct RunTotalsBody {
     Index count;
   };
 
-  WICK_INLINE float operator()(const Entry& entry, Index at, int /*valid*/) const {
+  WICK_INLINE Vec<list_width> operator()(const Entry& entry, Index at, int /*valid*/) const {
     float sum = 0;
     for (Index first = at; first < entry.count; first += chunk_elements) {
       for (Index i = first; i < std::min(first + list_width, entry.count); ++i) {
         sum += entry.values[i];
       }
     }
-    return sum;
+    return {sum};
   }
   WICK_INLINE void once() const {}
 };

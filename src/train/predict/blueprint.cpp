@@ -17,10 +17,7 @@ std::mutex& compiling() {
 
 Value answer_from(Value scores, Answer answer) {
   if (answer == Answer::scores) return scores;
-  // A last log_softmax changes neither the classes nor the probabilities.
-  if (const Node* last = scores.producer(); last != nullptr && last->as<LogSoftmax>() != nullptr) {
-    scores = last->inputs[0];
-  }
+  scores = before_log_softmax(scores);
   if (answer == Answer::classes) return best_classes(scores);
   return exp(log_softmax(cast(scores, DType::f32)));
 }

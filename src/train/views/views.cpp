@@ -42,12 +42,9 @@ Value mean_over_views(const Config& config, Value images,
   // A mean of log-probabilities would no longer add up to one, so the mean goes before that op.
   std::shared_ptr<const Op> ending;
   for (const TestView& view : views) {
-    Value scores = network(shown(config, images, view));
-    if (const Node* last = scores.producer();
-        last != nullptr && last->as<LogSoftmax>() != nullptr) {
-      ending = last->op;
-      scores = last->inputs[0];
-    }
+    const Value output = network(shown(config, images, view));
+    Value scores = before_log_softmax(output);
+    if (scores != output) ending = output.producer()->op;
     if (scores.shape().rank() == 4) scores = shown(config, scores, way_back(view));
     scores = scale(scores, static_cast<float>(view.weight / total));
     mean = mean ? add(mean, scores) : scores;

@@ -91,6 +91,9 @@ class Updater {
   /// The steps from which a group is frozen.
   std::set<std::int64_t> freezing_steps() const;
 
+  /// Drops the gradients that wait for their update.
+  void forget_accumulated();
+
   /// Of the main optimizer. Steps past the schedule's end keep its last rate.
   double rate_at(std::int64_t step) const;
   /// How many steps changed nothing because they were not finite. Waits for the device.

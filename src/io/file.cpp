@@ -5,7 +5,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <fstream>
 #include <random>
@@ -28,13 +27,17 @@ void sync_folder(const std::filesystem::path& folder) {
 std::string read_file(const std::filesystem::path& path, std::size_t limit) {
   // A pipe has no size, so it is measured by reading.
   std::error_code has_no_size;
-  const bool is_too_large = file_size(path, has_no_size) > limit && !has_no_size;
+  const std::uintmax_t size = file_size(path, has_no_size);
+  const bool is_too_large = size > limit && !has_no_size;
   std::ifstream file(path, std::ios::binary);
   std::string bytes;
-  std::array<char, 1 << 16> chunk{};
-  while (file && !is_too_large && bytes.size() <= limit) {
-    file.read(chunk.data(), chunk.size());
-    bytes.append(chunk.data(), static_cast<std::size_t>(file.gcount()));
+  constexpr std::size_t chunk = 1 << 16;
+  for (std::size_t wanted = has_no_size ? chunk : size + 1;
+       file && !is_too_large && bytes.size() <= limit; wanted = chunk) {
+    const std::size_t before = bytes.size();
+    bytes.resize(before + wanted);
+    file.read(&bytes[before], static_cast<std::streamsize>(wanted));
+    bytes.resize(before + static_cast<std::size_t>(file.gcount()));
   }
   if (is_too_large || bytes.size() > limit) {
     throw InputError(

@@ -11,6 +11,8 @@ namespace wick {
 namespace {
 
 constexpr const char* skipped_name = "skipped_steps";
+constexpr const char* loss_sum_name = "accumulated_loss";
+constexpr const char* gradient_sum_suffix = ".accumulated_gradient";
 
 void check(const UpdateOptions& options) {
   const auto require = [](bool holds, const char* key, double found, const char* expected) {
@@ -146,15 +148,21 @@ Value Updater::bind_state(Graph& graph, const std::string& name, const TensorTyp
 
 Value Updater::accumulate(const Trace& trace, UpdateContext& all, Value& loss) {
   require_dtype(loss.dtype(), {DType::f32});
-  Values inputs{trace.clock, all.state("accumulated_loss", loss.type()), loss, {}};
+  Values inputs{trace.clock, all.state(loss_sum_name, loss.type()), loss, {}};
   for (std::size_t i = 0; i < all.parameters.size(); ++i) {
     const Trainable& parameter = all.parameters[i];
-    const Value sum = all.state(parameter.name + ".accumulated_gradient", parameter.master.type());
+    const Value sum = all.state(parameter.name + gradient_sum_suffix, parameter.master.type());
     inputs.insert(inputs.end(), {std::exchange(all.gradients[i], sum), sum});
   }
   const Values findings = emit(Accumulate({options_.accumulate, steps_}), inputs);
   loss = findings[1];
   return findings[0];
+}
+
+void Updater::forget_accumulated() {
+  for (auto& [name, tensor] : state_) {
+    if (name == loss_sum_name || name.ends_with(gradient_sum_suffix)) tensor.zero();
+  }
 }
 
 std::vector<std::size_t> Updater::find_groups(const Trace& trace) const {

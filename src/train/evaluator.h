@@ -6,6 +6,15 @@
 
 namespace wick {
 
+struct EvaluationBatch {
+  std::int64_t size;
+  std::size_t bytes_per_image;
+};
+
+/// `least` images, or on a GPU a multiple of that for a network too small to keep it busy.
+EvaluationBatch evaluation_batch(const Config& config, std::int64_t least, Device device,
+                                 DType precision);
+
 /// Compiled once for a split, and run on the model's weights of the moment. Ranks each take
 /// a share of the samples, and all get the figures of the whole split.
 class Evaluator {

@@ -4,24 +4,10 @@
 
 #include "backend/memory.h"
 #include "core/backend.h"
-#include "core/shapes_only.h"
+#include "train/evaluator.h"
 #include "train/fit.h"
-#include "train/network.h"
 
 namespace wick {
-namespace {
-
-std::size_t evaluation_bytes_per_image(const Config& config, DType precision) {
-  Parameters parameters(shapes_only, precision, 0);
-  Graph graph(shapes_only);
-  Trace trace(graph, parameters);
-  const Tensor image({config.data.batch_shape(1), precision}, shapes_only);
-  const Value output = emit_inference(config, trace, graph.bind(image));
-  fuse_if_enabled(config, graph, {output});
-  return estimate_cost(graph, {output}).arena_bytes + image.type().bytes() + output.type().bytes();
-}
-
-}  // namespace
 
 MemoryAdvice::MemoryAdvice(Config config, const DataSet& data, Device device, DType precision,
                            int ranks)
@@ -46,8 +32,9 @@ std::size_t MemoryAdvice::need(std::int64_t whole_batch) const {
   config.train.batch_size = batch_size;
   std::size_t bytes = dry_run(config, has_masks_).memory.total();
   // Each split is evaluated in full batches, then in one of what is left over.
+  const EvaluationBatch evaluated = evaluation_batch(config, batch_size, device_, precision_);
   for (const std::int64_t samples : evaluated_samples_) {
-    bytes += evaluation_bytes_per_image(config, precision_) * std::min(2 * batch_size, samples);
+    bytes += evaluated.bytes_per_image * std::min(2 * evaluated.size, samples);
   }
   const std::string& storage = config.data.storage;
   const std::size_t room = backend_of(device_).room_for_data();

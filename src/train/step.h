@@ -23,6 +23,7 @@ class TrainingStep {
                                    const BatchOrder& order);
   const Ranks& ranks() const { return ranks_; }
   Tally& tally() { return tally_; }
+  Updater& updater() { return updater_; }
   const Updater& updater() const { return updater_; }
   const std::vector<LayerSummary>& layers() const { return layers_; }
   MemoryUse memory(std::size_t arena_bytes) const;

@@ -94,12 +94,6 @@ std::vector<Parameter> Stepper::state() {
   return tensors;
 }
 
-void Stepper::forget_accumulated() {
-  for (auto [name, tensor] : updater().state()) {
-    if (name == "accumulated_loss" || name.ends_with(".accumulated_gradient")) tensor.zero();
-  }
-}
-
 std::string Stepper::diagnose() {
   stages_.reset();
   short_stages_.reset();

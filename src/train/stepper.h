@@ -28,11 +28,9 @@ class Stepper {
   void read_figures(Progress& progress);
 
   Tally& tally() { return step_.tally(); }
-  const Updater& updater() const { return step_.updater(); }
+  Updater& updater() { return step_.updater(); }
   /// Whatever the steps change besides the model's tensors and the clock, under unique names.
   std::vector<Parameter> state();
-  /// Drops the gradients that wait for their update.
-  void forget_accumulated();
 
   /// Runs recent batches again, layer by layer and changing nothing, and says where the first value
   /// goes wrong; empty if none does. It needs the steps' memory, so no step can follow.

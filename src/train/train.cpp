@@ -61,7 +61,9 @@ class Launch {
     const Device device = start_device(options_.device, ranks_);
     const DType precision = training_precision(config_, device);
     note("device started");
-    LoadedData loaded = loading.get();
+    // One GPU trains while the cores decode. Ranks compare their data first.
+    LoadedData loaded =
+        device.is_cuda() && ranks_.count() == 1 ? loading.get_early() : loading.get();
     require_selectable(config_, loaded.data.val.has_value(), loaded.data.train.has_masks);
     const MemoryAdvice advice(loaded.config, loaded.data, device, precision, ranks_.count());
     try {

@@ -27,6 +27,7 @@ Trainer::Trainer(Model& model, const DataSet& data, const TrainOptions& options,
       config_(model.config()),
       options_(options),
       kernels_(checkpoint != nullptr ? checkpoint->state().kernels : KernelChoices{}),
+      arriving_(data.train.is_complete() ? std::nullopt : std::optional(data.train)),
       order_(share_of(training_order(config_, data.train.size()), config_, ranks_)),
       progress_{.epochs = config_.train.epochs,
                 .steps = config_.train.epochs * order_.steps_per_epoch},
@@ -56,7 +57,8 @@ void Trainer::resume(const Checkpoint& checkpoint) {
   checkpoint.restore(beside_model(stepper_.state()));
   checkpoint.restore(beside_model(selection_.kept(), "best/"));
   // A run's last step applies what has accumulated, even before its turn.
-  if (start_.step == start_.steps && start_.step < progress_.steps) stepper_.forget_accumulated();
+  if (start_.step == start_.steps && start_.step < progress_.steps)
+    stepper_.updater().forget_accumulated();
   stepper_.seek(start_.step);
 
   finished_epochs_ = start_.finished_epochs;
@@ -73,8 +75,10 @@ void Trainer::resume(const Checkpoint& checkpoint) {
 TrainResult Trainer::run(RunFolder* folder, std::shared_future<DataPrint> data) try {
   data_print_ = std::move(data);
   try {
+    stopwatch_ = {};
+    const std::vector<Progress> slices = run_beside_decoding();
     on_leader(ranks_, [&] {
-      if (folder != nullptr) open(*folder);
+      if (folder != nullptr) open(*folder, slices);
     });
     run_epochs();
     return conclude();
@@ -92,13 +96,29 @@ TrainResult Trainer::run(RunFolder* folder, std::shared_future<DataPrint> data) 
   throw;
 }
 
-void Trainer::open(RunFolder& folder) {
+/// Works on the first epoch, but tells and writes nothing until every file has proved sound.
+/// Returns the progress after each slice.
+std::vector<Progress> Trainer::run_beside_decoding() {
+  std::vector<Progress> slices;
+  if (!arriving_) return slices;
+  const Split& split = *arriving_;
+  while (!split.is_complete() && progress_.step < order_.steps_per_epoch) {
+    if (progress_.epoch == finished_epochs_) begin_epoch();
+    take_steps(std::min(slice_, order_.steps_per_epoch - progress_.step), false);
+    slices.push_back(progress_);
+  }
+  split.await();
+  return slices;
+}
+
+void Trainer::open(RunFolder& folder, const std::vector<Progress>& slices) {
   folder_ = &folder;
   folder.begin(config_, std::move(start_.metrics));
   report_.emplace(
       folder.path(), model_, progress_,
       [&](std::int64_t step) { return stepper_.updater().rate_at(step); },
       std::move(start_.curves));
+  for (const Progress& progress : slices) report_->add_steps(progress);
   if (!options_.checkpoint_seconds) return;
   checkpoints_.emplace(folder.path() / checkpoint_file_name, model_,
                        beside_model(stepper_.state()));
@@ -109,15 +129,8 @@ bool Trainer::is_finished() const {
 }
 
 void Trainer::run_epochs() {
-  stopwatch_ = {};
   while (!is_finished() && !is_stopping_) {
-    if (progress_.epoch == finished_epochs_) {
-      ++progress_.epoch;
-      progress_.validation.reset();
-      progress_.evaluation.reset();
-      progress_.is_best = false;
-      stepper_.tally().reset();
-    }
+    if (progress_.epoch == finished_epochs_) begin_epoch();
     const std::int64_t left = progress_.epoch * order_.steps_per_epoch - progress_.step;
     if (left > 0) {
       run_slice(std::min(slice_, left));
@@ -126,6 +139,8 @@ void Trainer::run_epochs() {
       publish_epoch();
     }
   }
+  log(LogLevel::debug,
+      fmt::format("steps took {:.3f} of {:.3f} s", seconds_in_steps_, stopwatch_.seconds()));
   if (!is_finished()) return;
   DivergenceWatch().check(progress_, stepper_);
   if (progress_.epoch == progress_.epochs) return;
@@ -133,26 +148,39 @@ void Trainer::run_epochs() {
                                   config_.train.patience));
 }
 
-void Trainer::run_slice(std::int64_t steps) {
-  const double pause = options_.checkpoint_seconds.value_or(slice_seconds);
-  const bool saves = checkpoints_ && checkpoints_->has_rested(pause);
-  const Stopwatch slice;
-  stepper_.run(steps);
-  // The host queues the copy while the device still works on the slice.
-  if (saves) checkpoints_->snapshot();
-  progress_.step += steps;
-  stepper_.read_figures(progress_);
-  const double step_seconds = std::max(slice.seconds() / static_cast<double>(steps), 1e-6);
-  slice_ = leaders_choice(
-      ranks_, 1 + static_cast<std::int64_t>(std::min(slice_seconds, pause) / step_seconds));
-  progress_.seconds = start_.seconds + stopwatch_.seconds();
+void Trainer::begin_epoch() {
+  ++progress_.epoch;
+  progress_.validation.reset();
+  progress_.evaluation.reset();
+  progress_.is_best = false;
+  stepper_.tally().reset();
+}
 
+void Trainer::run_slice(std::int64_t steps) {
+  const bool saves = checkpoints_ && checkpoints_->has_rested(options_.checkpoint_seconds.value());
+  take_steps(steps, saves);
   if (!std::exchange(has_compared_weights_, true))
     require_same_weights(ranks_, model_.parameters());
   if (watch_.is_due(progress_)) watch_.check(progress_, stepper_);
   if (report_) report_->add_steps(progress_);
   if (saves) write_checkpoint();
   notify(options_.on_progress);
+}
+
+/// Also sizes the next slice.
+void Trainer::take_steps(std::int64_t steps, bool saves) {
+  const Stopwatch slice;
+  stepper_.run(steps);
+  // The host queues the copy while the device still works on the slice.
+  if (saves) checkpoints_.value().snapshot();
+  progress_.step += steps;
+  stepper_.read_figures(progress_);
+  seconds_in_steps_ += slice.seconds();
+  const double step_seconds = std::max(slice.seconds() / static_cast<double>(steps), 1e-6);
+  const double seconds =
+      std::min(slice_seconds, options_.checkpoint_seconds.value_or(slice_seconds));
+  slice_ = leaders_choice(ranks_, 1 + static_cast<std::int64_t>(seconds / step_seconds));
+  progress_.seconds = start_.seconds + stopwatch_.seconds();
 }
 
 void Trainer::evaluate_epoch() {

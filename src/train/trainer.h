@@ -25,9 +25,12 @@ class Trainer {
 
  private:
   void resume(const Checkpoint& checkpoint);
-  void open(RunFolder& folder);
+  std::vector<Progress> run_beside_decoding();
+  void open(RunFolder& folder, const std::vector<Progress>& slices);
   void run_epochs();
+  void begin_epoch();
   void run_slice(std::int64_t steps);
+  void take_steps(std::int64_t steps, bool saves);
   void evaluate_epoch();
   void publish_epoch();
   void notify(const std::function<void(const Progress&)>& callback);
@@ -45,6 +48,8 @@ class Trainer {
   const Ranks& ranks_ = options_.ranks;
   /// Before all that compiles.
   PinnedKernels kernels_;
+  /// If it was still being decoded at the start.
+  std::optional<Split> arriving_;
   BatchOrder order_;
   Progress progress_;
   Stepper stepper_;
@@ -59,6 +64,7 @@ class Trainer {
   bool is_stopping_ = false;
   bool has_compared_weights_ = false;
   Stopwatch stopwatch_;
+  double seconds_in_steps_ = 0;
   std::int64_t slice_ = 1;
 
   /// These are empty without a folder.

@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <limits>
 
+#include "backend/cuda/streams.h"
 #include "core/collective.h"
 
 namespace wick::cuda {
 namespace {
-
-using Stream = std::shared_ptr<CUstream_st>;
-using Event = std::shared_ptr<CUevent_st>;
 
 Stream make_lane(bool critical) {
   int lowest = 0;
@@ -22,10 +20,8 @@ Stream make_lane(bool critical) {
 }
 
 Event record_event(cudaStream_t stream, unsigned flags = cudaEventDisableTiming) {
-  cudaEvent_t created = nullptr;
-  check(cudaEventCreateWithFlags(&created, flags), "creating an event");
-  Event event(created, cudaEventDestroy);
-  check(cudaEventRecord(created, stream), "recording an event");
+  Event event = make_event(flags);
+  check(cudaEventRecord(event.get(), stream), "recording an event");
   return event;
 }
 

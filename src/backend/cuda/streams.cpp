@@ -11,9 +11,9 @@ Stream make_stream() {
           }};
 }
 
-Event make_event() {
+Event make_event(unsigned flags) {
   cudaEvent_t event = nullptr;
-  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  check(cudaEventCreateWithFlags(&event, flags), "creating an event");
   return {event, cudaEventDestroy};
 }
 

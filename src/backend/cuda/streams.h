@@ -11,7 +11,7 @@ using Event = std::shared_ptr<CUevent_st>;
 
 /// It does not wait for the default stream, and ends its work before it is destroyed.
 Stream make_stream();
-Event make_event();
+Event make_event(unsigned flags = cudaEventDisableTiming);
 /// Kernels can reach it by the same address.
 std::shared_ptr<void> pin_memory(std::size_t bytes);
 

@@ -4,7 +4,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
 #include <thread>
 
@@ -16,9 +15,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// It holds the fingerprint, then the checksum.
+struct Header {
+  std::uint64_t fingerprint;
+  std::uint64_t checksum;
+};
+
+/// With its padding.
 constexpr std::size_t header_bytes = 4096;
-constexpr std::size_t checksum_position = 8;
 
 }  // namespace
 
@@ -36,17 +39,17 @@ std::shared_ptr<const CacheFile> CacheFile::open_if_current(const fs::path& path
                                                             std::uint64_t fingerprint,
                                                             std::size_t bytes) {
   auto file = std::make_shared<CacheFile>(path, O_RDONLY);
-  file->length_ = header_bytes + bytes;
-  std::uint64_t found = 0;
+  Header header{};
   const bool is_current =
-      pread(file->descriptor_, &found, sizeof found, 0) == sizeof found && found == fingerprint &&
-      lseek(file->descriptor_, 0, SEEK_END) == static_cast<off_t>(file->length_);
+      pread(file->descriptor_, &header, sizeof header, 0) == sizeof header &&
+      header.fingerprint == fingerprint &&
+      lseek(file->descriptor_, 0, SEEK_END) == static_cast<off_t>(header_bytes + bytes);
+  file->checksum_ = header.checksum;
   return is_current ? file : nullptr;
 }
 
 std::shared_ptr<const CacheFile> CacheFile::obtain(const fs::path& path, std::uint64_t fingerprint,
-                                                   std::size_t bytes,
-                                                   const std::function<bool(const Write&)>& fill) {
+                                                   std::size_t bytes, const Fill& fill) {
   if (auto file = open_if_current(path, fingerprint, bytes)) return file;
   std::error_code ignored;
   create_directories(path.parent_path(), ignored);
@@ -59,31 +62,27 @@ std::shared_ptr<const CacheFile> CacheFile::obtain(const fs::path& path, std::ui
   remove(path, ignored);
   auto file = std::make_shared<CacheFile>(path.string() + ".part", O_RDWR | O_CREAT | O_TRUNC);
   file->require(file->descriptor_ >= 0);
-  file->length_ = header_bytes + bytes;
   const auto discard = [](const fs::path* part) { unlink(part->c_str()); };
   const std::unique_ptr<const fs::path, decltype(discard)> unless_renamed(&file->path_, discard);
-  errno = posix_fallocate(file->descriptor_, 0, static_cast<off_t>(file->length_));
+  errno = posix_fallocate(file->descriptor_, 0, static_cast<off_t>(header_bytes + bytes));
   file->require(errno == 0);
-  std::atomic<std::uint32_t> sum = 0;
-  std::atomic<int> flush_failure = 0;
   // The disk works while the cores decode, so that little is left to wait for at the end.
   std::jthread flusher([&](const std::stop_token& stop) {
     for (; !stop.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
-      if (fdatasync(file->descriptor_) != 0) flush_failure = errno;
+      file->flush();
     }
   });
-  const bool is_filled = fill([&](std::size_t offset, std::span<const std::byte> part) {
+  const bool is_filled = fill(file, [&](std::size_t offset, std::span<const std::byte> part) {
     file->write(header_bytes + offset, part);
-    sum += record_checksum(offset, part);
+    file->checksum_ += record_checksum(offset, part);
   });
   flusher = {};
   if (!is_filled) return nullptr;
-  errno = flush_failure;
-  file->require(errno == 0);
-  const std::uint32_t checksum = sum;
-  file->write(checksum_position, std::as_bytes(std::span(&checksum, 1)));
-  file->write(0, std::as_bytes(std::span(&fingerprint, 1)));
-  file->require(fsync(file->descriptor_) == 0 && rename(file->path_.c_str(), path.c_str()) == 0);
+  const Header header{fingerprint, file->checksum_};
+  file->write(0, std::as_bytes(std::span(&header, 1)));
+  file->flush();
+  errno = file->flush_failure_;
+  file->require(errno == 0 && rename(file->path_.c_str(), path.c_str()) == 0);
   return file;
 }
 
@@ -106,12 +105,12 @@ void CacheFile::copy(std::size_t start, std::size_t size, std::span<const std::i
     }
     target += size;
   }
+  errno = flush_failure_;
+  require(errno == 0);
 }
 
-std::uint32_t CacheFile::checksum() const {
-  std::uint32_t sum = 0;
-  require(pread(descriptor_, &sum, sizeof sum, checksum_position) == sizeof sum);
-  return sum;
+void CacheFile::flush() {
+  if (fdatasync(descriptor_) != 0) flush_failure_ = errno;
 }
 
 void CacheFile::write(std::size_t position, std::span<const std::byte> bytes) const {

@@ -17,6 +17,11 @@ bool Findings::is_full() {
   return problems_.size() == most_kept;
 }
 
+bool Findings::is_empty() {
+  const std::scoped_lock lock(mutex_);
+  return problems_.empty();
+}
+
 void Findings::warn(std::string warning) {
   const std::scoped_lock lock(mutex_);
   warnings_.insert(std::move(warning));

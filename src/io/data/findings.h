@@ -25,6 +25,7 @@ class Findings {
   }
   /// There are so many problems that no more are kept, so looking further is of no use.
   bool is_full();
+  bool is_empty();
   /// Throws InputError if there is any problem.
   void require_none();
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "io/data/formats.h"
+#include "io/data/parallel.h"
 
 namespace wick {
 namespace {
@@ -15,6 +16,25 @@ void warn_of(const Paths& documents, Findings& findings) {
   std::string warning = "left out, as no sample: " + documents[0].string();
   if (documents.size() > 1) warning += fmt::format(" and {} more", documents.size() - 1);
   findings.warn(warning);
+}
+
+struct Contents {
+  std::vector<std::string> images;
+  Paths documents;
+};
+
+/// With what lies in those that are folders.
+std::vector<std::pair<fs::path, std::optional<Contents>>> list_entries(const fs::path& folder) {
+  Paths paths = list_folder(folder);
+  std::vector<std::pair<fs::path, std::optional<Contents>>> entries(paths.size());
+  on_all_cores(std::ssize(paths), [&](std::int64_t i) {
+    auto& [entry, contents] = entries[i];
+    entry = std::move(paths[i]);
+    if (!is_folder(entry)) return;
+    Contents& found = contents.emplace();
+    for (const fs::path& file : list_images(entry, &found.documents)) found.images.push_back(file);
+  });
+  return entries;
 }
 
 /// What an image and its mask have in common.
@@ -80,9 +100,10 @@ Source read_class_folders(const fs::path& folder, Findings& findings) {
   std::vector<std::int32_t> labels;
   std::vector<std::string> names;
   Paths documents;
-  for (const fs::path& entry : list_folder(folder)) {
-    if (is_folder(entry)) {
-      for (const fs::path& file : list_images(entry, &documents)) images.push_back(file.string());
+  for (const auto& [entry, contents] : list_entries(folder)) {
+    if (contents) {
+      images.insert(images.end(), contents->images.begin(), contents->images.end());
+      documents.insert(documents.end(), contents->documents.begin(), contents->documents.end());
       if (images.size() == labels.size()) {
         findings.warn(entry.string() + " holds no images");
       }

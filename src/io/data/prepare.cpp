@@ -29,7 +29,8 @@ Image prepare(Image image, const DataConfig& data) {
                                      : resize_and_crop(image, covering_side(image.size, data),
                                                        data.size(), data.interpolation);
   }
-  return image.channels == channels ? image : with_channels(std::move(image), channels);
+  if (image.channels == channels) return image;
+  return with_channels(std::move(image), channels);
 }
 
 }  // namespace wick

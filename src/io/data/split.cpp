@@ -3,13 +3,22 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <mutex>
 #include <numeric>
 
 #include "core/checksum.h"
+#include "core/portable.h"
+#include "io/data/arrivals.h"
 #include "io/data/cache_file.h"
 #include "io/data/parallel.h"
 
 namespace wick {
+namespace {
+
+/// What one thread asks the disk for at a time.
+constexpr std::size_t bytes_in_group = 1 << 20;
+
+}  // namespace
 
 Split::Split(Shape all, std::vector<std::uint8_t> pixels, std::vector<std::int32_t> classes,
              std::vector<std::uint16_t> masks)
@@ -31,6 +40,12 @@ std::size_t Split::mask_bytes() const {
   return has_masks ? static_cast<std::size_t>(image_size().area()) * sizeof(std::uint16_t) : 0;
 }
 
+bool Split::is_complete() const { return !store->arrivals || store->arrivals->is_complete(); }
+
+void Split::await() const {
+  if (store->arrivals) store->arrivals->await_all();
+}
+
 Image Split::image(std::int64_t sample) const {
   Image result{image_size(), static_cast<int>(shape.channels())};
   copy({&sample, 1}, result.samples.data(), nullptr);
@@ -44,8 +59,10 @@ Mask Split::mask(std::int64_t sample) const {
 }
 
 void Split::copy(std::span<const std::int64_t> samples, void* pixels, void* masks) const {
-  // A group is what one thread asks the disk for at a time.
-  const std::size_t group = std::clamp<std::size_t>((1 << 20) / sample_bytes(), 1, 32);
+  if (store->arrivals) store->arrivals->await(samples);
+  // While decoding takes every core, more threads would only wait for their turn.
+  const ThreadLimit limit(is_complete() ? usable_threads() : 1);
+  const std::size_t group = std::clamp<std::size_t>(bytes_in_group / sample_bytes(), 1, 32);
   on_all_cores(static_cast<std::int64_t>((samples.size() + group - 1) / group), [&](std::size_t i) {
     const auto part = samples.subspan(i * group, std::min(group, samples.size() - i * group));
     const auto copy_to = [&](void* all, std::size_t bytes, const void* memory, std::size_t start) {
@@ -63,6 +80,7 @@ void Split::copy(std::span<const std::int64_t> samples, void* pixels, void* mask
 }
 
 std::uint32_t Split::checksum() const {
+  await();
   if (store->file) return store->file->checksum();
   std::uint32_t sum = 0;
   const auto add = [&](std::span<const std::byte> all, std::size_t bytes, std::size_t start) {
@@ -75,43 +93,36 @@ std::uint32_t Split::checksum() const {
   return sum;
 }
 
-void Split::scan(const Visit& visit) const {
-  if (!store->file) return visit(0, store->pixels, store->masks);
-  const auto piece =
-      std::max<std::int64_t>(1, (16 << 20) / static_cast<std::int64_t>(sample_bytes()));
-  std::vector<std::int64_t> samples;
-  SampleStore buffer;
-  for (std::int64_t first = 0; first < size(); first += piece) {
-    samples.resize(static_cast<std::size_t>(std::min(piece, size() - first)));
-    std::iota(samples.begin(), samples.end(), first);
-    buffer.pixels.resize(samples.size() * image_bytes());
-    buffer.masks.resize(samples.size() * mask_bytes() / sizeof(std::uint16_t));
-    copy(samples, buffer.pixels.data(), buffer.masks.data());
-    visit(static_cast<std::size_t>(first), buffer.pixels, buffer.masks);
-  }
-}
-
 PixelStatistics measure_pixels(const Split& split) {
   const auto channels = static_cast<std::size_t>(split.shape.channels());
   // Stripes of whole pixels are summed position by position, which vectorises for any channels.
-  const std::size_t stripe = 256 * channels;
-  std::vector<std::uint64_t> sums(stripe);
-  std::vector<std::uint64_t> squares(stripe);
-  split.scan([&](std::size_t /*first*/, std::span<const std::uint8_t> all, auto /*masks*/) {
+  const std::size_t stripe = std::min(256 * channels, split.image_bytes());
+  std::vector<std::uint64_t> sums(channels);
+  std::vector<std::uint64_t> squares(channels);
+  std::mutex mutex;
+  const auto group = static_cast<std::int64_t>(ceil_div(bytes_in_group, split.image_bytes()));
+  on_all_cores(ceil_div(split.size(), group), [&](std::int64_t number) {
+    std::vector<std::int64_t> samples(std::min(group, split.size() - number * group));
+    std::iota(samples.begin(), samples.end(), number * group);
+    std::vector<std::uint8_t> all(samples.size() * split.image_bytes());
+    split.copy(samples, all.data(), nullptr);
+    std::vector<std::uint64_t> own_sums(stripe);
+    std::vector<std::uint64_t> own_squares(stripe);
     for (std::size_t start = 0; start < all.size(); start += stripe) {
       const std::uint8_t* pixels = &all[start];
       const std::size_t length = std::min(stripe, all.size() - start);
 #pragma omp simd
       for (std::size_t i = 0; i < length; ++i) {
-        sums[i] += pixels[i];
-        squares[i] += static_cast<std::uint16_t>(pixels[i] * pixels[i]);
+        own_sums[i] += pixels[i];
+        own_squares[i] += static_cast<std::uint16_t>(pixels[i] * pixels[i]);
       }
     }
+    const std::scoped_lock lock(mutex);
+    for (std::size_t i = 0; i < stripe; ++i) {
+      sums[i % channels] += own_sums[i];
+      squares[i % channels] += own_squares[i];
+    }
   });
-  for (std::size_t i = channels; i < stripe; ++i) {
-    sums[i % channels] += sums[i];
-    squares[i % channels] += squares[i];
-  }
   PixelStatistics statistics;
   const auto count = static_cast<double>(split.shape.rows());
   for (std::size_t channel = 0; channel < channels; ++channel) {

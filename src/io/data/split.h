@@ -9,6 +9,7 @@
 
 namespace wick {
 
+class Arrivals;
 class CacheFile;
 
 /// Where a split's samples lie: in these vectors, or in a file.
@@ -17,6 +18,8 @@ struct SampleStore {
   std::vector<std::uint8_t> pixels = {};
   std::vector<std::uint16_t> masks = {};
   std::shared_ptr<const CacheFile> file = {};
+  /// If the split was handed on before its file was filled.
+  std::shared_ptr<const Arrivals> arrivals = {};
 };
 
 /// Decoded images of one size, with a label or a mask each. Copies share the samples.
@@ -41,6 +44,11 @@ struct Split {
   std::size_t mask_bytes() const;
   std::size_t sample_bytes() const { return image_bytes() + mask_bytes(); }
 
+  /// Otherwise it is still being decoded, or has turned out unsound. All that reads samples then
+  /// waits for them, and throws what is wrong with any.
+  bool is_complete() const;
+  void await() const;
+
   Image image(std::int64_t sample) const;
   Mask mask(std::int64_t sample) const;
   /// Copies samples one after another, on all cores. Either target may be null.
@@ -48,11 +56,6 @@ struct Split {
 
   /// Of the images and masks. It is the same in memory and in a file, which has it ready.
   std::uint32_t checksum() const;
-
-  using Visit = std::function<void(std::size_t first, std::span<const std::uint8_t> pixels,
-                                   std::span<const std::uint16_t> masks)>;
-  /// Shows all samples in order, in pieces that need little memory.
-  void scan(const Visit& visit) const;
 };
 
 /// For each channel, of pixels scaled to 0..1.

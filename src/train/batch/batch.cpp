@@ -3,6 +3,7 @@
 #include "train/batch/augment/augment.h"
 #include "train/batch/gather.h"
 #include "train/batch/stream.h"
+#include "train/batch/upload.h"
 
 namespace wick {
 
@@ -35,17 +36,20 @@ DeviceSplit::DeviceSplit(const Split& split, const PixelStatistics& normalizatio
     labels_ = Tensor({{samples}, DType::i32}, device);
   }
   store_normalization(normalization);
-  if (streamed) stream_ = std::make_shared<Stream>(split, ring_, pixels_, masks_);
+  if (streamed) {
+    stream_ = std::make_shared<Stream>(split, ring_, pixels_, masks_);
+  } else if (split.store->file) {
+    upload_ = std::make_shared<Upload>(split, pixels_, masks_);
+    if (split.is_complete()) upload_->bring_rest();
+  }
   overwrite(split);
 }
 
 void DeviceSplit::overwrite(const Split& split) {
   if (labels_) labels_.write(std::as_bytes(std::span(split.labels)));
-  if (stream_) return;
-  split.scan([&](std::size_t first, auto pixels, auto masks) {
-    pixels_.write(std::as_bytes(pixels), first * split.image_bytes());
-    if (masks_) masks_.write(std::as_bytes(masks), first * split.mask_bytes());
-  });
+  if (stream_ || upload_) return;
+  pixels_.write(std::as_bytes(std::span(split.store->pixels)));
+  if (masks_) masks_.write(std::as_bytes(std::span(split.store->masks)));
 }
 
 void DeviceSplit::store_normalization(const PixelStatistics& normalization) {
@@ -80,10 +84,21 @@ Batch DeviceSplit::gather(Value clock, const BatchOrder& order, DType dtype,
 
 void DeviceSplit::run(Executable& executable, const BatchOrder& order, const Tensor& clock,
                       std::int64_t steps) {
-  if (!stream_) return executable.run(steps);
+  if (!stream_ && (!upload_ || upload_->is_done())) return executable.run(steps);
   Clock now{};
   clock.read(std::as_writable_bytes(std::span(&now, 1)));
-  stream_->run(executable, order, now, steps);
+  if (stream_) return stream_->run(executable, order, now, steps);
+
+  const Sampler sampler(order, size_);
+  for (; steps > 0 && !upload_->split().is_complete(); --steps, ++now.step) {
+    std::vector<Index> samples(static_cast<std::size_t>(sampler.slots()));
+    for (Index slot = 0; slot < sampler.slots(); ++slot) samples[slot] = sampler(now, slot);
+    upload_->bring(std::move(samples));
+    executable.run(1);
+  }
+  if (steps == 0) return;
+  upload_->bring_rest();
+  executable.run(steps);
 }
 
 }  // namespace wick

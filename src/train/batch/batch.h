@@ -32,6 +32,7 @@ struct Augmentation {
 };
 
 class Stream;
+class Upload;
 
 struct Residence {
   /// As `DataConfig::storage`.
@@ -48,14 +49,14 @@ class DeviceSplit {
               const Residence& residence = {});
 
   /// Puts other samples in the place of the first ones, behind the steps that are queued. Of a
-  /// split that streams, only the labels stay on the device.
+  /// split in a file or one that streams, it takes only the labels.
   void overwrite(const Split& split);
 
   /// Appends the ops that form the batch of the clock's step.
   Batch gather(Value clock, const BatchOrder& order, DType dtype,
                const Augmentation& augmentation = {}) const;
   /// Runs an executable that gathers in this order by this clock, and feeds it if the split
-  /// streams.
+  /// streams or is still being decoded.
   void run(Executable& executable, const BatchOrder& order, const Tensor& clock,
            std::int64_t steps);
 
@@ -74,6 +75,8 @@ class DeviceSplit {
   Tensor affine_;
   float grey_ = 0;
   std::shared_ptr<Stream> stream_;
+  /// For a split in a file that does not stream.
+  std::shared_ptr<Upload> upload_;
 };
 
 }  // namespace wick

@@ -7,7 +7,9 @@
 namespace wick {
 
 std::shared_future<DataPrint> start_printing(DataSet data) {
-  return std::async(std::launch::async, [held = std::move(data)]() mutable {
+  // A thread that waited for the decoding would hold up a run that fails meanwhile.
+  const auto when = data.train.is_complete() ? std::launch::async : std::launch::deferred;
+  return std::async(when, [held = std::move(data)]() mutable {
     // The task outlives its work, and must not keep the samples in memory.
     const DataSet own = std::move(held);
     DataPrint print;

@@ -48,7 +48,11 @@ class Decoder {
         return split_;
       } catch (const Error& error) {
         const std::string advice = "; XDG_CACHE_HOME chooses its folder";
-        if (bytes() > held_if_need_be) throw Error(error.what() + advice);
+        if (handover_ != nullptr && handover_->arrivals->is_complete()) {
+          log(LogLevel::warning, error.what() + advice);
+          return split_;
+        }
+        if (handover_ != nullptr || bytes() > held_if_need_be) throw Error(error.what() + advice);
         log(LogLevel::warning, error.what() + advice);
       }
     }
@@ -76,17 +80,27 @@ class Decoder {
     return {hash, file_bytes};
   }
 
-  std::shared_ptr<const CacheFile> into_cache(std::uint64_t fingerprint) const {
+  std::shared_ptr<const CacheFile> into_cache(std::uint64_t fingerprint) {
     if (cache_folder().empty()) throw Error("there is no cache for decoded images without HOME");
     std::error_code ignored;
     const std::string origin = weakly_canonical(source_.origin, ignored).string();
     const auto path = cache_folder() / "data" /
                       fmt::format("{:016x}-{}", std::hash<std::string>{}(origin), decoding_.use);
-    return CacheFile::obtain(path, fingerprint, bytes(), [&](const CacheFile::Write& write) {
+    return CacheFile::obtain(path, fingerprint, bytes(), [&](const auto& file, const auto& write) {
       log(LogLevel::info, fmt::format("decoding {} images of {} into {} ({} MiB)", source_.size(),
                                       source_.origin.string(), path.string(), bytes() >> 20));
-      return decode_all(write);
+      if (decoding_.handover) hand_over(*decoding_.handover, file);
+      const bool is_sound = decode_all(write);
+      if (is_sound && handover_ != nullptr) handover_->arrivals->close();
+      return is_sound;
     });
+  }
+
+  void hand_over(const Handover& handover, const std::shared_ptr<const CacheFile>& file) {
+    handover_ = &handover;
+    split_.store =
+        std::make_shared<SampleStore>(SampleStore{.file = file, .arrivals = handover.arrivals});
+    handover.receive(split_);
   }
 
   std::shared_ptr<SampleStore> into_memory() const {
@@ -107,8 +121,9 @@ class Decoder {
   bool decode_all(const CacheFile::Write& write) const {
     std::atomic<bool> is_sound = true;
     MaskLabels labels(source_, decoding_);
-    on_all_cores(source_.size(), [&](std::int64_t i) {
+    on_all_cores(source_.size(), [&](std::int64_t position) {
       if (decoding_.stop.stop_requested()) return void(is_sound = false);
+      const std::int64_t i = handover_ != nullptr ? handover_->order(position) : position;
       const std::int64_t sample = source_.samples[i];
       std::optional<ImageSize> original;
       const bool has_image = findings_.attempt([&] {
@@ -121,7 +136,8 @@ class Decoder {
         const Mask mask = read_mask_of(sample, original, labels);
         write(pixel_bytes() + i * split_.mask_bytes(), std::as_bytes(std::span(mask.samples)));
       });
-      if (!has_image || !has_mask) is_sound = false;
+      if (!has_image || !has_mask) return void(is_sound = false);
+      if (handover_ != nullptr) handover_->arrivals->add(i);
     });
     return is_sound && findings_.attempt([&] { labels.require_one_meaning(); });
   }
@@ -151,6 +167,8 @@ class Decoder {
   const DataConfig& data_;
   Findings& findings_;
   Split split_;
+  /// Once the split has been handed on.
+  const Handover* handover_ = nullptr;
 };
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "io/data/find.h"
+#include "train/batch/shuffle.h"
 #include "train/data/decode.h"
 #include "train/data/labels.h"
 #include "train/data/survey.h"
@@ -32,9 +32,14 @@ Decoding for_training(const Config& config, const Source& source, const std::sto
   return decoding;
 }
 
-void conclude(Findings& findings) {
+void log_warnings(const Findings& findings) {
   for (const std::string& warning : findings.warnings()) log(LogLevel::warning, warning);
-  findings.require_none();
+}
+
+std::function<Index(Index)> first_epochs_order(const Config& config, std::int64_t samples) {
+  return [shuffle = Shuffle(samples), key = Shuffle::key(config.train.seed, 0)](Index position) {
+    return shuffle(key, position);
+  };
 }
 
 void require_masks_alike(const Source& source, const Source& train) {
@@ -43,17 +48,95 @@ void require_masks_alike(const Source& source, const Source& train) {
                                train.origin.string(), source.origin.string()));
 }
 
+bool has_statistics(const DataConfig& data) {
+  return !data.mean.empty() && !data.deviation.empty();
+}
+
 void measure_if_needed(const Split& train, DataConfig& data) {
-  if (!data.mean.empty() && !data.deviation.empty()) return;
+  if (has_statistics(data)) return;
   const PixelStatistics measured = measure_pixels(train);
   if (data.mean.empty()) data.mean = measured.mean;
   if (data.deviation.empty()) data.deviation = measured.deviation;
 }
 
-/// Gives nothing for a split that is not there.
-using ReadPart = std::function<std::optional<Source>(Part, Findings&)>;
+DataFiles files_of(const Config& config) {
+  if (!config.data.path.empty()) return find_data(config.data.path, config.data.format);
+  throw InputError(config.source + R"(: data needs "path", the data set's folder)");
+}
 
-LoadedData load_parts(Config config, const ReadPart& read, const std::stop_token& stop) {
+void require_one_validation(const Config& config, const std::string& other) {
+  if (config.data.validation == 0 || other.empty()) return;
+  throw InputError(
+      fmt::format(R"({}: data: "validation" is set, but {} is there for that; keep one)",
+                  config.source, other));
+}
+
+Split decode_soundly(const Source& source, const Decoding& decoding, Findings& findings) {
+  log_warnings(findings);
+  Split split = decode(source, decoding, findings);
+  findings.require_none();
+  return split;
+}
+
+Split decode_labelled(Source source, const Config& config, const Decoding& decoding) {
+  Findings findings;
+  match_labels(source, config, findings);
+  return decode_soundly(source, decoding, findings);
+}
+
+}  // namespace
+
+Loading::Loading(const Config& config) {
+  const DataFiles files = files_of(config);
+  if (files[Part::train].empty()) {
+    throw InputError(config.data.path.string() + ": this data set has no training split");
+  }
+  require_one_validation(config, files[Part::val].string());
+  Config found = config;
+  found.data.format = files.format;
+  if (found.data.has_shape()) dry_run(found);
+  const ReadPart read = [files](Part part, Findings& findings) {
+    return files[part].empty() ? std::nullopt : std::optional(files.read(part, findings));
+  };
+  start(std::move(found), read);
+}
+
+Loading::Loading(const Config& config, const TrainingData& data) {
+  const auto if_given = [](const char* name, const Samples& samples) {
+    return samples.count == 0 ? std::nullopt : std::optional(source_of_samples(name, samples));
+  };
+  const std::array parts{std::optional(source_of_samples("train", data.train)),
+                         if_given("val", data.val), if_given("test", data.test)};
+  require_one_validation(config, data.val.count > 0 ? "val" : "");
+  Config found = config;
+  // The model must not name files that it never saw.
+  found.data.path.clear();
+  found.data.format = "auto";
+  const ReadPart read = [parts](Part part, Findings& /*findings*/) {
+    return parts.at(static_cast<std::size_t>(part));
+  };
+  start(std::move(found), read);
+}
+
+LoadedData Loading::get() {
+  LoadedData loaded = get_early();
+  loaded.data.train.await();
+  return loaded;
+}
+
+void Loading::start(Config config, ReadPart read) {
+  work_ =
+      std::async(std::launch::async, [this, config = std::move(config), read = std::move(read)] {
+        try {
+          load(config, read);
+        } catch (...) {
+          if (arrivals_) return arrivals_->close(std::current_exception());
+          result_.set_exception(std::current_exception());
+        }
+      });
+}
+
+void Loading::load(Config config, const ReadPart& read) {
   Findings findings;
   auto reading_test = std::async(std::launch::async, read, Part::test, std::ref(findings));
   Source train = read(Part::train, findings).value();
@@ -83,69 +166,36 @@ LoadedData load_parts(Config config, const ReadPart& read, const std::stop_token
                                  config.source, steps, most_steps));
   }
 
-  DataSet data{decode(train, for_training(config, train, stop), findings)};
-  if (val)
+  log_warnings(findings);
+  DataSet data;
+  const std::stop_token stop = stop_.get_token();
+  if (val) {
     data.val =
         decode(*val, for_evaluation(config, stop, holds_out ? "held-out" : "evaluation"), findings);
-  if (test) data.test = decode(*test, for_evaluation(config, stop), findings);
-  if (stop.stop_requested()) return {};
-  conclude(findings);
-  measure_if_needed(data.train, config.data);
-  return {std::move(config), std::move(data)};
-}
-
-DataFiles files_of(const Config& config) {
-  if (!config.data.path.empty()) return find_data(config.data.path, config.data.format);
-  throw InputError(config.source + R"(: data needs "path", the data set's folder)");
-}
-
-void require_one_validation(const Config& config, const std::string& other) {
-  if (config.data.validation == 0 || other.empty()) return;
-  throw InputError(
-      fmt::format(R"({}: data: "validation" is set, but {} is there for that; keep one)",
-                  config.source, other));
-}
-
-Split decode_labelled(Source source, const Config& config, const Decoding& decoding) {
-  Findings findings;
-  match_labels(source, config, findings);
-  Split split = decode(source, decoding, findings);
-  conclude(findings);
-  return split;
-}
-
-}  // namespace
-
-Loading::Loading(const Config& config) {
-  const DataFiles files = files_of(config);
-  if (files[Part::train].empty()) {
-    throw InputError(config.data.path.string() + ": this data set has no training split");
   }
-  require_one_validation(config, files[Part::val].string());
-  Config found = config;
-  found.data.format = files.format;
-  if (found.data.has_shape()) dry_run(found);
-  const ReadPart read = [files](Part part, Findings& findings) {
-    return files[part].empty() ? std::nullopt : std::optional(files.read(part, findings));
-  };
-  result_ = std::async(std::launch::async, load_parts, std::move(found), read, stop_.get_token());
+  if (test) data.test = decode(*test, for_evaluation(config, stop), findings);
+  decode_training(train, {std::move(config), std::move(data)}, findings);
 }
 
-Loading::Loading(const Config& config, const TrainingData& data) {
-  const auto if_given = [](const char* name, const Samples& samples) {
-    return samples.count == 0 ? std::nullopt : std::optional(source_of_samples(name, samples));
-  };
-  const std::array parts{std::optional(source_of_samples("train", data.train)),
-                         if_given("val", data.val), if_given("test", data.test)};
-  require_one_validation(config, data.val.count > 0 ? "val" : "");
-  Config found = config;
-  // The model must not name files that it never saw.
-  found.data.path.clear();
-  found.data.format = "auto";
-  const ReadPart read = [parts](Part part, Findings& /*findings*/) {
-    return parts.at(static_cast<std::size_t>(part));
-  };
-  result_ = std::async(std::launch::async, load_parts, std::move(found), read, stop_.get_token());
+void Loading::decode_training(const Source& source, LoadedData loaded, Findings& findings) {
+  DataConfig& data = loaded.config.data;
+  Decoding decoding = for_training(loaded.config, source, stop_.get_token());
+  if (findings.is_empty() && has_statistics(data)) {
+    const auto arrivals = std::make_shared<Arrivals>(source.size());
+    decoding.handover = {first_epochs_order(loaded.config, source.size()), arrivals,
+                         [&, arrivals](const Split& split) {
+                           loaded.data.train = split;
+                           result_.set_value(std::move(loaded));
+                           arrivals_ = arrivals;
+                         }};
+  }
+  Split split = decode(source, decoding, findings);
+  if (stop_.stop_requested()) throw Error("reading the data was stopped");
+  findings.require_none();
+  if (arrivals_) return;
+  measure_if_needed(split, data);
+  loaded.data.train = std::move(split);
+  result_.set_value(std::move(loaded));
 }
 
 Split load_evaluation_split(const Config& config, const std::filesystem::path& path) {
@@ -172,10 +222,8 @@ Split load_evaluation_split(const Config& config, const std::filesystem::path& p
   require_fitting_array(source, config);
   match_labels(source, config, findings);
   if (holds_out) source = hold_out(source, config);
-  const Split split =
-      decode(source, for_evaluation(config, {}, holds_out ? "held-out" : "evaluation"), findings);
-  conclude(findings);
-  return split;
+  return decode_soundly(source, for_evaluation(config, {}, holds_out ? "held-out" : "evaluation"),
+                        findings);
 }
 
 Split load_evaluation_split(const Config& config, const Samples& samples) {

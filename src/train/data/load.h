@@ -7,6 +7,7 @@
 #include <optional>
 #include <stop_token>
 
+#include "io/data/find.h"
 #include "io/data/split.h"
 #include "wick/config.h"
 #include "wick/samples.h"
@@ -35,11 +36,24 @@ class Loading {
   Loading& operator=(const Loading&) = delete;
   ~Loading() { stop_.request_stop(); }
 
-  LoadedData get() { return result_.get(); }
+  /// Either may be called once.
+  LoadedData get();
+  /// The training split may not be complete yet, and then needs this object until it is.
+  LoadedData get_early() { return result_.get_future().get(); }
 
  private:
+  /// Gives nothing for a split that is not there.
+  using ReadPart = std::function<std::optional<Source>(Part, Findings&)>;
+
+  void start(Config config, ReadPart read);
+  void load(Config config, const ReadPart& read);
+  void decode_training(const Source& source, LoadedData loaded, Findings& findings);
+
   std::stop_source stop_;
-  std::future<LoadedData> result_;
+  std::promise<LoadedData> result_;
+  /// Once the result has been given early, they carry any failure.
+  std::shared_ptr<Arrivals> arrivals_;
+  std::future<void> work_;
 };
 
 /// For a trained model's config. `path` is one split, or a data set whose test split is meant, or

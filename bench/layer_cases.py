@@ -56,15 +56,19 @@ AUGMENTATIONS: dict[str, Settings] = {
 
 
 def layer(label: str, shapes: list[Shape], *model: Settings) -> Case:
-    return Case("layer", label, (model[0]["type"],), shapes, {"model": model})
+    return Case("layer", label, tuple(each["type"] for each in model), shapes, {"model": model})
 
 
 def layer_cases(image: Shape, matrix: Shape) -> Iterator[Case]:
     for label, options in {**{name: {} for name in PLAIN_LAYERS}, **LAYERS_WITH_OPTIONS}.items():
         yield layer(label, [image], {"type": label.split()[0], **options})
     both = {"inputs": ["input", "input"]}
-    for name in ("add", "concat", "multiply"):
+    for name in ("add", "multiply"):
         yield layer(name, [image, image], {"type": name, **both})
+    # Its gradient is no work of its own: the layer before reads its share where it lies.
+    yield layer(
+        "relu, concat", [image, image], {"type": "relu"}, {"type": "concat", "inputs": ["0", "0"]}
+    )
     yield layer("multiply by gates", [image, (*image[:2], 1, 1)], {"type": "multiply", **both})
     yield layer("linear", [matrix], {"type": "linear", "features": 256})
     yield layer("log_softmax", [matrix], {"type": "log_softmax"})

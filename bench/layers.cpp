@@ -31,6 +31,7 @@ class Case {
     const std::map<std::string, Values (Case::*)()> kinds{{"layer", &Case::layer},
                                                           {"loss", &Case::loss},
                                                           {"optimizer", &Case::optimizer},
+                                                          {"guarded", &Case::guarded},
                                                           {"augment", &Case::augment}};
     return {graph_, (this->*kinds.at(kind))()};
   }
@@ -45,12 +46,15 @@ class Case {
     return values;
   }
 
-  /// The first layer takes all the inputs, and each other the layer before it.
+  /// Each input passes through all layers but the last, which takes them together.
   Value network(Values values) {
-    for (const LayerConfig& layer : config_.layers) {
-      values = {layer.definition.emit({trace_, layer.name, layer.options, values, true})};
+    const auto apply = [&](const LayerConfig& layer, const Values& inputs) {
+      return layer.definition.emit({trace_, layer.name, layer.options, inputs, true});
+    };
+    for (const LayerConfig& layer : std::span(config_.layers).first(config_.layers.size() - 1)) {
+      for (Value& value : values) value = apply(layer, {value});
     }
-    return values[0];
+    return apply(config_.layers.back(), values);
   }
 
   Values with_gradients(Value y, Values leaves) {
@@ -82,10 +86,35 @@ class Case {
                           {x});
   }
 
-  Values optimizer() {
+  Values weight_gradients() {
     network(inputs());
     Values grads;
     for (const Trainable& weight : trace_.trainables) grads.push_back(noise(weight.value.type()));
+    return grads;
+  }
+
+  Values optimizer() {
+    const Values grads = weight_gradients();
+    const auto one = [&](const Shape& shape) {
+      return graph_.constant(std::vector{1.0F}, {shape, DType::f32});
+    };
+    config_.optimizer.definition.build(
+        {.options = config_.optimizer.options,
+         .parameters = trace_.trainables,
+         .gradients = grads,
+         .verdict = one({1}),
+         .rate_share = one({}),
+         .state =
+             [&](const std::string& /*name*/, const TensorType& type) {
+               return graph_.bind(Tensor(type, graph_.device()));
+             },
+         .applied_updates = [&] { return one({}); }});
+    return {};
+  }
+
+  /// The optimizer behind the guard, as in a training step.
+  Values guarded() {
+    const Values grads = weight_gradients();
     updater_.emplace(config_.optimizer, config_.schedule, 1, graph_.device());
     updater_->append(trace_, noise({{}, DType::f32}), grads);
     return {};

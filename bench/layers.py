@@ -13,6 +13,7 @@ from pathlib import Path
 from layer_cases import Case, Settings, all_cases
 
 BASE_CONFIG = {"model": [{"type": "relu"}], "train": {"epochs": 2}}
+CLEAR = 1.3
 
 
 def registered(wick: Path) -> set[tuple[str, str]]:
@@ -42,11 +43,12 @@ def start_wick(options: argparse.Namespace) -> "subprocess.Popen[str]":
     )
 
 
-def time_wick(case: Case, program: "subprocess.Popen[str]") -> Settings:
+def time_wick(case: Case, program: "subprocess.Popen[str]", guard: bool) -> Settings:
     assert program.stdin and program.stdout
     sizes = [size for shape in case.shapes for size in (len(shape), *shape)]
     config = json.dumps({**BASE_CONFIG, **case.sections})
-    print(case.kind, len(case.shapes), *sizes, config, file=program.stdin, flush=True)
+    kind = "guarded" if guard and case.kind == "optimizer" else case.kind
+    print(kind, len(case.shapes), *sizes, config, file=program.stdin, flush=True)
     answer: Settings = json.loads(program.stdout.readline() or sys.exit("error: wick has ended"))
     if "error" in answer:
         raise RuntimeError(f"wick: {answer['error']}")
@@ -57,12 +59,18 @@ def compare(case: Case, program: "subprocess.Popen[str]", options: argparse.Name
     from peer.parts import best_seconds
 
     print(f"{case.label:<22}{'x'.join(map(str, case.shapes[0])):<16}", end="")
+    ours = theirs = math.inf
     try:
-        wick = time_wick(case, program)
-        ours: float = wick["seconds"]
-        theirs = best_seconds(
-            case.kind, wick["config"], case.shapes, options.device, options.seconds
-        )
+        # Each side keeps its best time. Two rounds settle a clear win.
+        for done in range(options.rounds):
+            if done >= 2 and theirs > CLEAR * ours:
+                break
+            wick = time_wick(case, program, options.guard)
+            ours = min(ours, wick["seconds"])
+            peer = best_seconds(
+                case.kind, wick["config"], case.shapes, options.device, options.seconds
+            )
+            theirs = min(theirs, peer)
     except RuntimeError as error:
         print(f"failed: {error}", flush=True)
         return math.nan
@@ -77,6 +85,12 @@ def parse_options() -> argparse.Namespace:
     add("pattern", nargs="?", default="", help="a regular expression that picks cases by name")
     add("--device", default="cpu", help="cpu, cuda or cuda:N")
     add("--seconds", type=float, default=0.02, help="the length of each timing")
+    add("--rounds", type=int, default=9, help="the most times that a case is timed")
+    add(
+        "--guard",
+        action="store_true",
+        help="add the guard to wick's optimizers, but not the peer's",
+    )
     add("--build", type=Path, default=Path(__file__).parent.parent / "build-test")
     options = parser.parse_args()
     if not (options.build / "wick_bench_layers").is_file():

@@ -6,7 +6,9 @@ import functools
 import json
 import multiprocessing
 import os
+import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -23,47 +25,54 @@ from peer.network import Network
 from peer.training import make_loss, make_optimizer
 
 EPOCHS = 3
-# That of most of ImageNet's photos.
-PHOTO = (375, 500)
 Step = Callable[[Tensor, Tensor], None]
 
 
-def write_photo(folder: Path, classes: int, number: int) -> None:
+def write_photo(folder: Path, classes: int, size: list[int], number: int) -> None:
     """Noise at several scales, which takes about as many bytes as a photo does."""
     torch.set_num_threads(1)
     generator = torch.Generator().manual_seed(number)
-    picture = torch.full((1, 3, *PHOTO), 128.0)
+    picture = torch.full((1, 3, *size), 128.0)
     for cell, spread in ((64, 40), (4, 20), (1, 12)):
-        noise = torch.randn(1, 3, PHOTO[0] // cell, PHOTO[1] // cell, generator=generator)
-        picture += torch.nn.functional.interpolate(spread * noise, PHOTO, mode="bilinear")
+        noise = torch.randn(1, 3, size[0] // cell, size[1] // cell, generator=generator)
+        picture += torch.nn.functional.interpolate(spread * noise, size, mode="bilinear")
     file = folder / "train" / f"{number % classes:04}" / f"{number}.jpg"
     file.parent.mkdir(parents=True, exist_ok=True)
     io.write_jpeg(picture[0].clamp(0, 255).byte(), str(file), quality=92)
 
 
-def write_photos(folder: Path, classes: int, count: int) -> None:
+def write_photos(folder: Path, classes: int, size: list[int], count: int) -> None:
     with multiprocessing.get_context("fork").Pool() as pool:
-        pool.map(functools.partial(write_photo, folder, classes), range(count))
+        pool.map(functools.partial(write_photo, folder, classes, size), range(count))
 
 
-def run_wick(options: argparse.Namespace, cache: Path, *arguments: str | Path) -> Settings:
+def start_wick(
+    options: argparse.Namespace, cache: Path, *arguments: str | Path
+) -> "subprocess.Popen[str]":
     command = [options.wick, *arguments, "--json", "--quiet", "--device", options.device]
     command += [f"--set={setting}" for setting in options.set]
     environment = {**with_pytorchs_libraries(), "XDG_CACHE_HOME": str(cache)}
-    report: Settings = json.loads(subprocess.check_output(command, env=environment))
-    return report
+    return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
 
 
-def time_wick(options: argparse.Namespace, folder: Path) -> tuple[float, float]:
-    """The first epoch counts from the launch, with the decoding of every photo into the cache."""
-    run = folder / "run"
+def time_wick(options: argparse.Namespace, folder: Path) -> list[float]:
+    """The seconds from its launch to each epoch's end. It starts with no photo in its cache."""
+    shutil.rmtree(folder / "cache/wick/data", ignore_errors=True)
+    os.sync()
+    run = Path(tempfile.mkdtemp(dir=folder))
     settings = [f"--set=data.path={folder / 'photos'}", f"--set=train.epochs={EPOCHS}"]
-    start = time.perf_counter()
-    run_wick(options, folder / "cache", "train", options.config, "--out", run, *settings)
-    whole = time.perf_counter() - start
-    lines = (run / "metrics.jsonl").read_text().splitlines()
-    later = json.loads(lines[-1])["seconds"] - json.loads(lines[0])["seconds"]
-    return whole - later, later / (EPOCHS - 1)
+    metrics = run / "metrics.jsonl"
+    marks: list[float] = []
+    launch = time.monotonic()
+    wick = start_wick(options, folder / "cache", "train", options.config, "--out", run, *settings)
+    # Each epoch ends with a line there.
+    while wick.poll() is None:
+        if metrics.exists() and metrics.read_text().count("\n") > len(marks):
+            marks.append(time.monotonic() - launch)
+        time.sleep(0.005)
+    if wick.returncode != 0:
+        sys.exit("wick failed")
+    return marks
 
 
 def compile_step(config: Settings, device: torch.device) -> Step:
@@ -94,10 +103,11 @@ def compile_step(config: Settings, device: torch.device) -> Step:
     return step
 
 
-def time_pytorch(config: Settings, folder: Path, step: Step) -> tuple[float, float]:
-    """Importing and compiling are over before its first epoch starts."""
-    on_gpu = torch.cuda.is_available()
-    marks = [time.perf_counter()]
+def train_pytorch(config: Settings, folder: Path, device: torch.device) -> list[float]:
+    """The clock when importing and compiling are over, and at each epoch's end."""
+    on_gpu = device.type == "cuda"
+    step = compile_step(config, device)
+    marks = [time.monotonic()]
     crop = v2.RandomResizedCrop(config["data"]["size"], config["augment"]["resized_crop"])
     photos = datasets.ImageFolder(
         folder / "photos/train",
@@ -118,35 +128,64 @@ def time_pytorch(config: Settings, folder: Path, step: Step) -> tuple[float, flo
             step(pixels, labels)
         if on_gpu:
             torch.cuda.synchronize()
-        marks.append(time.perf_counter())
-    return marks[1] - marks[0], (marks[-1] - marks[1]) / (EPOCHS - 1)
+        marks.append(time.monotonic())
+    return marks
+
+
+def time_pytorch(options: argparse.Namespace, folder: Path) -> list[float]:
+    """The same marks from the launch of a process of its own."""
+    config = str(folder / "config.json")
+    command = [sys.executable, __file__, config, "--peer", "--device", options.device]
+    launch = time.monotonic()
+    return [mark - launch for mark in json.loads(subprocess.check_output(command))]
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("config", type=Path, help="with resized_crop, flip, mean and std")
     parser.add_argument("--images", type=int, default=20_000)
+    parser.add_argument("--size", type=int, nargs=2, default=[375, 500], help="ImageNet's usual")
+    parser.add_argument("--peer", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--wick", type=Path, default=Path(__file__).parent.parent / "build/wick")
     parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
     parser.add_argument("--set", action="append", default=[], metavar="PATH=VALUE")
     return parser.parse_args()
 
 
-def main(await_quiet: Callable[[], object] = lambda: None) -> None:
+def later_epoch(ends: list[float]) -> float:
+    return (ends[-1] - ends[0]) / (EPOCHS - 1)
+
+
+def compare(options: argparse.Namespace, folder: Path) -> None:
+    # Each side first fills its cache of kernels.
+    bench = start_wick(options, folder / "cache", "bench", options.config)
+    config = json.loads(bench.communicate()[0])["config"]
+    (folder / "config.json").write_text(json.dumps(config))
+    write_photos(folder / "photos", config["data"]["classes"], options.size, options.images)
+    time_pytorch(options, folder)
+
+    size = sum(file.stat().st_size for file in folder.rglob("*.jpg")) / options.images
+    print(f"{options.images} JPEGs of {size / 1000:.0f} kB; seconds")
+    print(f"{'':<36}{'wick':>8}{'PyTorch':>10}{'speed-up':>10}", flush=True)
+    for _ in range(options.rounds):
+        ours, (ready, *theirs) = time_wick(options, folder), time_pytorch(options, folder)
+        for label, wick, peer in (
+            ("first epoch, from the launch", ours[0], theirs[0]),
+            ("the same, less PyTorch's start-up", ours[0], theirs[0] - ready),
+            ("a later epoch", later_epoch(ours), later_epoch(theirs)),
+        ):
+            print(f"{label:<36}{wick:>8.2f}{peer:>10.2f}{peer / wick:>9.2f}x", flush=True)
+
+
+def main() -> None:
     options = parse_options()
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        # This also has wick time its kernels, as the peer's warm-up does.
-        config = run_wick(options, folder / "cache", "bench", options.config)["config"]
-        write_photos(folder / "photos", config["data"]["classes"], options.images)
-        step = compile_step(config, torch.device(options.device))
-        await_quiet()
-        size = sum(file.stat().st_size for file in folder.rglob("*.jpg")) / options.images
-        print(f"{options.images} JPEGs of {size / 1000:.0f} kB; seconds", flush=True)
-        ours, theirs = time_wick(options, folder), time_pytorch(config, folder, step)
-    print(f"{'epoch':<8}{'wick':>8}{'PyTorch':>10}{'speed-up':>10}")
-    for epoch, wick, peer in zip(("first", "later"), ours, theirs, strict=True):
-        print(f"{epoch:<8}{wick:>8.2f}{peer:>10.2f}{peer / wick:>9.2f}x")
+    if options.peer:
+        config = json.loads(options.config.read_text())
+        print(train_pytorch(config, options.config.parent, torch.device(options.device)))
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        compare(options, Path(folder))
 
 
 if __name__ == "__main__":

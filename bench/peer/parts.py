@@ -32,9 +32,12 @@ class Form:
 
 
 def forward(layers: nn.ModuleList, inputs: list[Tensor]) -> Tensor:
-    for layer in layers:
-        inputs = [layer(*inputs)]
-    return inputs[0]
+    """Each input passes through all layers but the last, which takes them together."""
+    *first, last = layers
+    for layer in first:
+        inputs = [layer(each) for each in inputs]
+    output: Tensor = last(*inputs)
+    return output
 
 
 def build(config: Settings, inputs: list[Tensor], form: Form) -> nn.ModuleList:
@@ -42,7 +45,8 @@ def build(config: Settings, inputs: list[Tensor], form: Form) -> nn.ModuleList:
     layers = nn.ModuleList()
     for settings in config["model"]:
         with torch.no_grad():
-            layer = LAYERS[settings["type"]](settings, forward(layers, inputs).shape)
+            shape = nn.Sequential(*layers)(inputs[0]).shape
+        layer = LAYERS[settings["type"]](settings, shape)
         dtype = torch.float32 if settings["type"] == "batch_norm" else form.dtype
         layers.append(layer.to(form.device, dtype, memory_format=form.layout))  # type: ignore[call-overload]
     return layers

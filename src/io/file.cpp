@@ -24,6 +24,12 @@ void sync_folder(const std::filesystem::path& folder) {
 
 }  // namespace
 
+std::filesystem::path resolved(const std::filesystem::path& path) {
+  std::error_code failure;
+  const std::filesystem::path full = weakly_canonical(absolute(path, failure), failure);
+  return failure ? path : full;
+}
+
 std::string read_file(const std::filesystem::path& path, std::size_t limit) {
   // A pipe has no size, so it is measured by reading.
   std::error_code has_no_size;

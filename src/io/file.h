@@ -14,6 +14,9 @@ namespace wick {
 /// Throws InputError if it cannot be read or holds more than `limit` bytes.
 std::string read_file(const std::filesystem::path& path, std::size_t limit);
 
+/// Absolute and without links, or as it is if it cannot be followed.
+std::filesystem::path resolved(const std::filesystem::path& path);
+
 /// The disk is full, or a file cannot be written for another reason.
 struct WriteError : Error {
   using Error::Error;

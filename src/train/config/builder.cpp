@@ -7,7 +7,7 @@
 namespace wick {
 namespace {
 
-Json json_of(const Setting& setting) {
+Json setting_json(const Setting& setting) {
   return std::visit(
       []<class T>(const T& value) -> Json {
         if constexpr (std::is_same_v<T, std::monostate>) {
@@ -25,7 +25,7 @@ std::string ConfigBuilder::add(const std::string& type,
                                const std::map<std::string, Setting>& options,
                                const std::vector<std::string>& inputs) {
   Json layer{{"name", std::to_string(layers_.size())}};
-  for (const auto& [key, setting] : options) layer[key] = json_of(setting);
+  for (const auto& [key, setting] : options) layer[key] = setting_json(setting);
   layer["type"] = type;
   if (!inputs.empty()) layer["inputs"] = inputs;
   layers_.push_back(to_text(layer));
@@ -35,7 +35,7 @@ std::string ConfigBuilder::add(const std::string& type,
 
 void ConfigBuilder::set(const std::string& path, const Setting& value) {
   const auto* text = std::get_if<std::string>(&value.value);
-  overrides_.push_back(path + "=" + (text != nullptr ? *text : to_text(json_of(value))));
+  overrides_.push_back(path + "=" + (text != nullptr ? *text : to_text(setting_json(value))));
 }
 
 Config ConfigBuilder::build(const Registry& registry) const {

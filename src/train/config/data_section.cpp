@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "io/file.h"
 #include "train/config/sections.h"
 
 namespace wick {
@@ -84,10 +85,8 @@ DataConfig read_data_section(const Json& section, const Place& place) {
 }
 
 nlohmann::ordered_json object_of(const DataConfig& data) {
-  std::error_code failure;
-  const auto path = weakly_canonical(absolute(data.path, failure), failure);
   nlohmann::ordered_json object{{"format", data.format}};
-  if (!data.path.empty()) object["path"] = (failure ? data.path : path).string();
+  if (!data.path.empty()) object["path"] = resolved(data.path).string();
   if (data.height > 0) object["size"] = {data.height, data.width};
   if (data.channels > 0) object["channels"] = data.channels;
   if (data.classes > 0) object["classes"] = data.classes;

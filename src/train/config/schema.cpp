@@ -4,6 +4,7 @@
 
 #include "train/config/sections.h"
 #include "train/config/training.h"
+#include "train/config/write.h"
 #include "wick/reference.h"
 
 namespace wick {
@@ -33,12 +34,6 @@ Json allowing(Substitutes substitutes, Json schema) {
   return substitutes == Substitutes::yes ? either(std::move(schema), ref("expression")) : schema;
 }
 
-/// Whole numbers are written without a point, because editors insert a default as it stands.
-Json json_of(double number) {
-  const bool is_whole = number == std::floor(number) && std::abs(number) < 0x1p63;
-  return is_whole ? Json(static_cast<std::int64_t>(number)) : Json(number);
-}
-
 Json value_of(const Option& option, Substitutes substitutes) {
   if (option.kind == Kind::flag) return typed("boolean");
   if (option.kind == Kind::text) {
@@ -56,12 +51,8 @@ Json value_of(const Option& option, Substitutes substitutes) {
 
 Json schema_of(const Option& option, Substitutes substitutes) {
   Json schema = allowing(substitutes, value_of(option, substitutes));
-  if (const auto* number = std::get_if<double>(&option.fallback)) {
-    schema["default"] = json_of(*number);
-  } else if (const auto* text = std::get_if<std::string>(&option.fallback)) {
-    schema["default"] = *text;
-  } else if (option.fallback != OptionValue{}) {
-    schema["default"] = Json::parse(to_string(option.fallback));
+  if (option.fallback != OptionValue{}) {
+    schema["default"] = json_of(option.fallback);
   } else if (!option.required) {
     schema = or_null(schema);
   }

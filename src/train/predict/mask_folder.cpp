@@ -26,11 +26,6 @@ bool is_marked(const fs::path& file) {
   return found == mark;
 }
 
-fs::path resolved(const fs::path& path) {
-  std::error_code ignored;
-  return weakly_canonical(absolute(path, ignored), ignored);
-}
-
 std::string key_of(const fs::path& path) { return lowercase(resolved(path).string()); }
 
 fs::path create(const fs::path& wanted) {

@@ -40,14 +40,14 @@ Kernel pool_kernel(const Pool& op, const KernelRequest& request) {
 
 template <class Vectors>
 Kernel make_kernel(const Pool& op, const KernelRequest& request) {
-  if (op.pooling == Pooling::weighted_mean) {
-    return pool_kernel<Vectors, WeightedMeanBody, 0>(op, request);
-  }
   return with_unrolled_window(op.window, [&]<int K>(std::integral_constant<int, K>) {
+    if (op.pooling == Pooling::weighted_mean)
+      return pool_kernel<Vectors, WeightedMeanBody, K>(op, request);
     if (op.pooling == Pooling::stochastic)
       return pool_kernel<Vectors, StochasticPoolBody, K>(op, request);
-    return request.inputs[slot::after]    ? pool_kernel < Vectors, ResidualMaxPoolBody,
-           K == 2 ? 2 : 0 > (op, request) : pool_kernel<Vectors, MaxPoolBody, K>(op, request);
+    if (request.inputs[slot::after])
+      return pool_kernel<Vectors, ResidualMaxPoolBody, (K == 2 ? 2 : 0)>(op, request);
+    return pool_kernel<Vectors, MaxPoolBody, K>(op, request);
   });
 }
 

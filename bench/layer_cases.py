@@ -63,9 +63,9 @@ def layer_cases(image: Shape, matrix: Shape) -> Iterator[Case]:
     for label, options in {**{name: {} for name in PLAIN_LAYERS}, **LAYERS_WITH_OPTIONS}.items():
         yield layer(label, [image], {"type": label.split()[0], **options})
     both = {"inputs": ["input", "input"]}
-    for name in ("add", "multiply"):
+    for name in ("add", "concat", "multiply"):
         yield layer(name, [image, image], {"type": name, **both})
-    # Its gradient is no work of its own: the layer before reads its share where it lies.
+    # Alone, PyTorch's gradient is a view that nothing reads. Here both sides read it.
     yield layer(
         "relu, concat", [image, image], {"type": "relu"}, {"type": "concat", "inputs": ["0", "0"]}
     )

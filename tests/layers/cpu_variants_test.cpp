@@ -7,7 +7,7 @@
 #include <random>
 
 #include "layers/conv/conv.h"
-#include "layers/linear/cpu/wide.h"
+#include "layers/linear/cpu/product.h"
 #include "support/values.h"
 #include "wick/autograd.h"
 #include "wick/registry.h"
@@ -97,6 +97,9 @@ TEST_F(CpuVariants, WinogradOnRandomShapes) {
 TEST_F(CpuVariants, WinogradInPartsAndSlices) {
   check_conv("winograd4", {3, 8, 53, 50}, {8, 8, 3, 3}, {.padding = {1, 1}});
   check_conv("winograd4", {1, 136, 3, 5}, {152, 136, 3, 3}, {.padding = {1, 1}});
+  check_conv("winograd4", {2, 144, 6, 5}, {112, 144, 3, 3}, {.padding = {1, 1}});
+  check_conv("winograd4", {2, 32, 9, 7}, {48, 32, 5, 5}, {.padding = {2, 2}});
+  check_conv("winograd2", {1, 16, 5, 6}, {80, 16, 3, 3}, {});
   check_conv("winograd2", {1, 256, 3, 3}, {8, 256, 3, 3}, {.padding = {1, 1}});
 }
 
@@ -133,7 +136,32 @@ TEST_F(CpuVariants, PatchesOnRandomShapes) {
 TEST_F(CpuVariants, PatchesInPartsAndSlices) {
   check_conv("patches", {2, 3, 37, 35}, {24, 3, 3, 3}, {.padding = {1, 1}});
   check_conv("patches", {1, 67, 9, 9}, {56, 67, 3, 3}, {.stride = {2, 2}, .padding = {1, 1}});
+  check_conv("patches", {1, 48, 5, 5}, {184, 48, 3, 3}, {.padding = {1, 1}});
   check_conv("patches", {3, 40, 1, 1}, {16, 40, 1, 1}, {});
+}
+
+TEST_F(CpuVariants, ProductsHaveTheSameBitsInVectorsOfEitherWidth) {
+  if (!cpu::has_wider_vectors()) GTEST_SKIP() << "this needs AVX-512";
+  for (int round = 0; round < 60; ++round) {
+    const Index rows = between(1, 20);
+    const Index columns = cpu::wide_lanes * between(1, 20);
+    const Index depth = between(1, 40);
+    const Floats a = random_floats(rows * depth, 1);
+    const Floats b = random_floats(depth * columns, 2);
+    const auto product = [&](bool wider) {
+      Floats c = random_floats(rows * columns, 3);
+      cpu::multiply({.a = cpu::StridedMatrix{a.data(), depth, 1},
+                     .b = {b.data(), columns},
+                     .c = {c.data(), columns},
+                     .rows = rows,
+                     .columns = columns,
+                     .depth = depth,
+                     .accumulates = round % 2 == 0},
+                    wider);
+      return c;
+    };
+    ASSERT_EQ(product(true), product(false)) << rows << "x" << columns << "x" << depth;
+  }
 }
 
 TEST_F(CpuVariants, DotsOnRandomShapes) {

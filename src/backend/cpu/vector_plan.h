@@ -12,7 +12,7 @@
 namespace wick::cpu {
 
 /// Four registers, which share each turn's addresses and branches.
-constexpr int wide_lanes = 4 * register_lanes;
+constexpr int most_lanes = 4 * register_lanes;
 
 /// This many vectors' constants stay in the first cache while rows stream by.
 constexpr int tile_vectors(int lanes) { return lanes > 1 ? 256 / lanes : 32; }

@@ -128,7 +128,7 @@ class VectorLoops {
                                   decltype(make<float, register_lanes, MakeBody>({}, {}))>) {
       loops = narrow_loops<Loop, float, MakeBody>();
 #ifdef __x86_64__
-      if constexpr (Wide) loops.wide_avx2 = with_avx2<Loop, float, wide_lanes, MakeBody>;
+      if constexpr (Wide) loops.wide_avx2 = with_avx2<Loop, float, most_lanes, MakeBody>;
 #endif
     }
     loops.scalar = plain<Loop, float, 1, MakeBody>;

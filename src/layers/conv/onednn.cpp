@@ -7,6 +7,7 @@
 #include "backend/cpu/parallel.h"
 #include "core/backend.h"
 #include "layers/conv/cpu/made_once.h"
+#include "layers/linear/cpu/wide.h"
 
 namespace wick {
 namespace {
@@ -164,20 +165,28 @@ double onednn_cost(const Conv& conv) {
   const ConvGeometry& geometry = conv.geometry;
   const auto [filters, depth, rows, columns] = geometry.weight.nchw();
   const bool makes_weights = conv.pass == Conv::Pass::weight_gradient;
-  const bool is_strided = geometry.options.stride != Pair{1, 1} && depth > 4 && rows > 1;
-  const double per_product = (makes_weights ? 1.5 : 1.1) + (is_strided ? 0.2 : 0);
+  const bool is_strided = geometry.options.stride != Pair{1, 1} && rows > 1;
+  const bool is_shallow = depth <= 4;
+  double per_product = makes_weights ? 1.5 : 1.1;
+  // AVX-512 doubles its speed and wick's alike, but suits its strides better, and few channels
+  // worse.
+  if (cpu::has_wider_vectors() && !makes_weights) {
+    if (is_shallow && !is_strided && geometry.options.groups == 1) per_product *= 2;
+  } else if (is_strided && !is_shallow) {
+    per_product += 0.2;
+  }
   // It skips the rows of a filter that lie in the padding, but not the zeros of a sheared one.
   const Index used_rows = makes_weights ? rows : std::min(rows, geometry.x[2]);
   const auto products = static_cast<double>(geometry.y.elements() * depth * used_rows * columns);
   const Index reordering = conv.fixed_weight ? 0 : 48 * geometry.weight.elements();
   const Index rectifying = conv.rectifies ? 12 * geometry.y.elements() : 0;
-  const double with_avx2 = per_product * products + static_cast<double>(reordering + rectifying);
-  // Those figures were fitted with AVX2. Other vectors, which wick's own kernels are not made for,
-  // get the benefit of the doubt.
+  const double cost = per_product * products + static_cast<double>(reordering + rectifying);
 #ifdef __x86_64__
-  if (!__builtin_cpu_supports("avx512f")) return with_avx2;
+  return cost;
+#else
+  // wick's own kernels are not made for other vectors, so oneDNN gets the benefit of the doubt.
+  return cost / 2;
 #endif
-  return with_avx2 / 2;
 }
 
 Kernel onednn_kernel(const Conv& conv, const KernelRequest& request) try {

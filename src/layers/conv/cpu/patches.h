@@ -20,6 +20,8 @@ class Patches {
 
   explicit Patches(const ConvGeometry& geometry);
 
+  /// The filters that are worked on at once.
+  Index band() const { return std::min(block_columns(), round_up(geometry_.y[1], panel_width)); }
   Index scratch_floats() const;
   /// Gives the images with their padding, which are in `scratch` unless there is none.
   const float* pad(const float* x, float* scratch) const;

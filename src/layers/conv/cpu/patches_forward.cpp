@@ -6,19 +6,18 @@ namespace wick::cpu {
 namespace {
 
 constexpr Index block_pixels = 10 * block_rows;
-/// So much of a panel stays in the first cache while a block's pixels pass.
-constexpr Index most_depth = 256;
+/// So much of a band stays in the first cache while a block's pixels pass.
+constexpr Index piece_floats = 4096;
 
-/// Makes a panel after a panel of filters, each with the filters' weights side by side.
-void pack(Index filters, Index depth, const float* weight, float* packed) {
+/// Makes a band after a band of filters, each with the filters' weights side by side.
+void pack(Index filters, Index band, Index depth, const float* weight, float* packed) {
   split_among_threads(
       ceil_div(filters, panel_width), depth * panel_width, [&](Index begin, Index end) {
         for (Index first = begin * panel_width; first < end * panel_width; first += panel_width) {
           const Index count = std::min(panel_width, filters - first);
+          float* panel = packed + (first - first % band) * depth + first % band;
           for (Index k = 0; k < depth; ++k) {
-            for (Index i = 0; i < count; ++i) {
-              packed[first * depth + k * panel_width + i] = weight[(first + i) * depth + k];
-            }
+            for (Index i = 0; i < count; ++i) panel[k * band + i] = weight[(first + i) * depth + k];
           }
         }
       });
@@ -34,8 +33,8 @@ class Pass {
       : conv_(conv),
         patches_(conv.geometry),
         filters_(conv.geometry.y.channels()),
-        packed_(conv, "patches", round_up(filters_, panel_width) * patches_.depth(),
-                std::bind_front(pack, filters_, patches_.depth())),
+        packed_(conv, "patches", round_up(filters_, patches_.band()) * patches_.depth(),
+                std::bind_front(pack, filters_, patches_.band(), patches_.depth())),
         schedule_(conv.geometry.y.rows(), filters_, block_pixels, conv.flops({}) / 2),
         workers_(schedule_.tasks(), 0) {}
 
@@ -68,19 +67,21 @@ class Pass {
     std::array<Index, block_pixels> corners;
     patches_.find_corners(pixels, corners.data());
     const Index depth = patches_.depth();
-    const Index pieces = ceil_div(depth, most_depth);
-    for (Index first = filters.begin; first < filters.end; first += panel_width) {
+    const Index band = patches_.band();
+    const Index pieces = ceil_div(depth * band, piece_floats);
+    for (Index start = filters.begin - filters.begin % band; start < filters.end; start += band) {
+      const Range columns{std::max(start, filters.begin), std::min(start + band, filters.end)};
       for (Index piece = 0; piece < pieces; ++piece) {
         const Range taps = share_of(depth, piece, pieces);
-        const float* panel = weight + first * depth + taps.begin * panel_width;
+        const float* rows = weight + start * depth + taps.begin * band;
         multiply({.a = ListedMatrix{x, corners.data(), patches_.taps() + taps.begin},
-                  .b = {panel, panel_width},
-                  .c = {y + pixels.begin * filters_ + first, filters_},
+                  .b = {rows + columns.begin - start, band},
+                  .c = {y + pixels.begin * filters_ + columns.begin, filters_},
                   .rows = pixels.size(),
-                  .columns = std::min(panel_width, filters.end - first),
+                  .columns = columns.size(),
                   .depth = taps.size(),
                   .accumulates = piece > 0,
-                  .upcoming = panel + taps.size() * panel_width});
+                  .upcoming = rows + taps.size() * band});
       }
     }
   }

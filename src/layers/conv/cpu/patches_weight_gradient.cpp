@@ -13,10 +13,9 @@ constexpr Index most_sums = Index{1} << 20;
 constexpr Index most_taps = 40 * block_rows;
 
 /// Rows of dy that lie a power of two apart would push each other out of the cache.
-WICK_WIDE void copy_panel(const float* dy, Index row, Index rows, Index columns, float* panel) {
-  for (Index i = 0; i < rows; ++i, dy += row, panel += panel_width) {
-    wide_at(panel).value = wide_at(dy).value;
-    if (columns > wide_lanes) wide_at(panel + wide_lanes).value = wide_at(dy + wide_lanes).value;
+WICK_WIDE void copy_band(const float* dy, Index row, Index rows, Index columns, float* copy) {
+  for (Index i = 0; i < rows; ++i, dy += row, copy += columns) {
+    for (Index c = 0; c < columns; c += wide_lanes) wide_at(copy + c).value = wide_at(dy + c).value;
   }
 }
 
@@ -55,18 +54,20 @@ class Pass {
  private:
   void sum_pixels(const float* x, const float* dy, Range pixels, Range taps, float* sums) const {
     std::array<Index, block_pixels> corners;
-    alignas(64) std::array<float, block_pixels * panel_width> panel;
+    alignas(64) std::array<float, block_pixels * widest_block> copy;
+    const Index band = patches_.band();
     const Index blocks = ceil_div(pixels.size(), block_pixels);
     for (Index index = 0; index < blocks; ++index) {
       const Range block = pixels.share(index, blocks);
       patches_.find_corners(block, corners.data());
-      for (Index first = 0; first < filters_; first += panel_width) {
-        const Index columns = std::min(panel_width, filters_ - first);
-        copy_panel(dy + block.begin * filters_ + first, filters_, block.size(), columns,
-                   panel.data());
+      for (Index first = 0; first < filters_; first += band) {
+        const Index columns = std::min(band, filters_ - first);
+        copy_band(dy + block.begin * filters_ + first, filters_, block.size(), columns,
+                  copy.data());
         multiply({.a = ListedMatrix{x, patches_.taps() + taps.begin, corners.data()},
-                  .b = {panel.data(), panel_width},
-                  .c = {sums + first * patches_.depth() + taps.begin * panel_width, panel_width},
+                  .b = {copy.data(), columns},
+                  .c = {sums + first * patches_.depth() + taps.begin * panel_width, panel_width,
+                        patches_.depth() * panel_width},
                   .rows = taps.size(),
                   .columns = columns,
                   .depth = block.size(),

@@ -72,7 +72,8 @@ struct ToomCook {
     static constexpr int inputs = Points;
     static constexpr int outputs = Points;
 
-    WICK_WIDE_HELPER static void apply(const Wide* in, Wide* out) {
+    template <class Vector>
+    WICK_WIDE_HELPER static void apply(const Vector* in, Vector* out) {
       out[0] = in[last - 1];
       out[last] = in[last];
       WICK_UNROLLED
@@ -82,8 +83,8 @@ struct ToomCook {
       }
       WICK_UNROLLED
       for (int k = 0; k < pairs; ++k) {
-        Wide odd = in[last - 2];
-        Wide even = in[last - 1];
+        Vector odd = in[last - 2];
+        Vector even = in[last - 1];
         WICK_UNROLLED
         for (int i = 0; i < pairs - 1; ++i) {
           odd += vanishing[k][i] * in[2 * i + 1];
@@ -101,12 +102,13 @@ struct ToomCook {
     static constexpr int inputs = Terms;
     static constexpr int outputs = Points;
 
-    WICK_WIDE_HELPER static void apply(const Wide* in, Wide* out) {
+    template <class Vector>
+    WICK_WIDE_HELPER static void apply(const Vector* in, Vector* out) {
       out[0] = in[0];
       out[last] = in[Terms - 1];
       WICK_UNROLLED
       for (int k = 0; k < pairs; ++k) {
-        Wide sums[2] = {in[0], in[1]};
+        Vector sums[2] = {in[0], in[1]};
         WICK_UNROLLED
         for (int i = 2; i < Terms; ++i) sums[i % 2] += powers[k][i - i % 2] * in[i];
         out[2 * k + 1] = sums[0] + powers[k][1] * sums[1];
@@ -121,10 +123,11 @@ struct ToomCook {
     static constexpr int inputs = Points;
     static constexpr int outputs = Terms;
 
-    WICK_WIDE_HELPER static void apply(const Wide* in, Wide* out) {
+    template <class Vector>
+    WICK_WIDE_HELPER static void apply(const Vector* in, Vector* out) {
       WICK_UNROLLED
       for (int k = 0; k < pairs; ++k) {
-        const Wide parts[2] = {in[2 * k + 1] + in[2 * k + 2], in[2 * k + 1] - in[2 * k + 2]};
+        const Vector parts[2] = {in[2 * k + 1] + in[2 * k + 2], in[2 * k + 1] - in[2 * k + 2]};
         WICK_UNROLLED
         for (int i = 0; i < Terms; ++i) {
           out[i] = k == 0 ? powers[k][i] * parts[i % 2] : powers[k][i] * parts[i % 2] + out[i];
@@ -138,14 +141,14 @@ struct ToomCook {
 
 /// Applies a step down the columns of a square and then along its rows. `source.read(i, value)` and
 /// `target.write(i, value)` number the elements row by row.
-template <class Step, class Source, class Target>
+template <class Vector, class Step, class Source, class Target>
 WICK_WIDE_HELPER void transform_square(const Source& source, const Target& target) {
-  Wide halfway[Step::outputs][Step::inputs];
+  Vector halfway[Step::outputs][Step::inputs];
   // Unrolled, this needs more addresses than there are registers.
 #pragma GCC unroll 1
   for (int column = 0; column < Step::inputs; ++column) {
-    Wide in[Step::inputs];
-    Wide out[Step::outputs] = {};
+    Vector in[Step::inputs] = {};
+    Vector out[Step::outputs] = {};
     WICK_UNROLLED
     for (int row = 0; row < Step::inputs; ++row) source.read(row * Step::inputs + column, in[row]);
     Step::apply(in, out);
@@ -154,7 +157,7 @@ WICK_WIDE_HELPER void transform_square(const Source& source, const Target& targe
   }
   WICK_UNROLLED
   for (int row = 0; row < Step::outputs; ++row) {
-    Wide out[Step::outputs] = {};
+    Vector out[Step::outputs] = {};
     Step::apply(halfway[row], out);
     WICK_UNROLLED
     for (int i = 0; i < Step::outputs; ++i) target.write(row * Step::outputs + i, out[i]);

@@ -1,9 +1,10 @@
 #pragma once
 
 // Moves tiles of images, and filters, to and from the points at which Winograd's convolution is a
-// matrix product. Channels come in multiples of `wide_lanes`.
+// matrix product. Channels come in whole vectors.
 
 #include <array>
+#include <span>
 
 #include "layers/conv/cpu/ending.h"
 #include "layers/conv/cpu/tiles.h"
@@ -26,8 +27,9 @@ struct FilterLayout {
   Index output;
 };
 
-/// The steps for one size of filter and tile.
+/// The steps for one size of vector, filter and tile.
 struct Transforms {
+  Index lanes;
   /// The sides of a filter, of a tile of the output, and of a tile of the input.
   int taps;
   int step;
@@ -49,7 +51,7 @@ struct Transforms {
   Index points() const { return Index{side} * side; }
 };
 
-/// F(4x4, 3x3), F(2x2, 3x3) and F(4x4, 5x5).
-extern const std::array<Transforms, 3> all_transforms;
+/// F(4x4, 3x3), F(2x2, 3x3) and F(4x4, 5x5), in the widest vectors that these channels fill.
+std::span<const Transforms> transforms_of(Index inputs, Index outputs);
 
 }  // namespace wick::cpu

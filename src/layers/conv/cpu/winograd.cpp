@@ -51,7 +51,7 @@ std::vector<Winograd> Winograd::all_for(const Conv& conv) {
     return {};
   }
   std::vector<Winograd> plans;
-  for (const Transforms& transforms : all_transforms) {
+  for (const Transforms& transforms : transforms_of(depth, filters)) {
     if (transforms.taps == rows) plans.push_back(tile(conv, transforms));
   }
   return plans;

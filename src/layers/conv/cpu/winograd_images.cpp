@@ -20,7 +20,7 @@ struct FilterPoints {
       for (Index at = begin; at < end; ++at) {
         const Index first = at / inputs * panel_width;
         const float* source = weights + at % inputs * layout.input + first * layout.output;
-        for (Index k = 0; k < std::min(panel_width, outputs - first); k += wide_lanes) {
+        for (Index k = 0; k < std::min(panel_width, outputs - first); k += plan.transforms->lanes) {
           plan.transforms->from_filter(layout, source + k * layout.output,
                                        points + at * panel_width + k, point);
         }

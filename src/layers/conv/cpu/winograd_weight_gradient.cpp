@@ -92,7 +92,8 @@ class Pass {
   void write_filters(const float* sums, Range inputs, Range outputs, float* weights) const {
     for (Index first = inputs.begin; first < inputs.end; first += panel_width) {
       for (Index k = outputs.begin; k < outputs.end; ++k, sums += panel_width) {
-        for (Index c = 0; c < std::min(panel_width, inputs.end - first); c += wide_lanes) {
+        for (Index c = 0; c < std::min(panel_width, inputs.end - first);
+             c += plan_.transforms->lanes) {
           plan_.transforms->to_filter_gradient(plan_.filter, sums + c, point_,
                                                weights + k * plan_.filter.output + first + c);
         }

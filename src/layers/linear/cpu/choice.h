@@ -10,7 +10,8 @@ namespace wick::cpu {
 
 struct Candidate {
   std::string name;
-  /// Only the order matters. Convolutions guess their time, in multiply-adds at AVX2's full speed.
+  /// Only the order matters. Convolutions guess their time, in multiply-adds at the vectors' full
+  /// speed.
   double cost;
   std::function<Kernel()> make;
 };

@@ -3,6 +3,9 @@
 namespace wick::cpu {
 namespace {
 
+template <class Vector>
+constexpr bool fills_panel = lanes_of<Vector> == panel_width;
+
 /// Walks through memory, a little for each step of the sums.
 struct Prefetcher {
   std::uintptr_t address;
@@ -15,38 +18,44 @@ struct Prefetcher {
   }
 };
 
-template <int Rows, int Vectors, class Matrix>
+template <int Rows, class Vector, int Vectors, class Matrix>
 WICK_WIDE_HELPER void multiply_block(const Product<Matrix>& product, Index row, const float* b,
                                      float* c, Prefetcher& prefetcher) {
-  Wide sums[Rows][Vectors] = {};
+  Vector sums[Rows][Vectors] = {};
   const Matrix a = product.a;
   const Index b_row = product.b.row;
   const Index c_row = product.c.row;
+  const Index b_across = fills_panel<Vector> ? product.b.panel : lanes_of<Vector>;
+  const Index c_across = fills_panel<Vector> ? product.c.panel : lanes_of<Vector>;
+  constexpr int panels = fills_panel<Vector> ? Vectors : 1;
   const float* starts[Rows];
   WICK_UNROLLED
   for (int i = 0; i < Rows; ++i) {
     starts[i] = a.start_of(row + i);
-    __builtin_prefetch(c + i * c_row);
+    WICK_UNROLLED
+    for (int j = 0; j < panels; ++j) __builtin_prefetch(c + i * c_row + j * c_across);
   }
   Index k = 0;
   do {
-    Wide across[Vectors];
+    Vector across[Vectors];
     WICK_UNROLLED
-    for (int j = 0; j < Vectors; ++j) across[j] = wide_at(b + k * b_row + j * wide_lanes).value;
+    for (int j = 0; j < Vectors; ++j)
+      across[j] = wide_at<Vector>(b + k * b_row + j * b_across).value;
     const Index offset = a.offset_of(k);
     WICK_UNROLLED
     for (int i = 0; i < Rows; ++i) {
       WICK_UNROLLED
       for (int j = 0; j < Vectors; ++j) sums[i][j] += starts[i][offset] * across[j];
     }
-    prefetcher.advance();
+    WICK_UNROLLED
+    for (int j = 0; j < panels; ++j) prefetcher.advance();
   } while (++k < product.depth);
   const bool accumulates = product.accumulates;
   WICK_UNROLLED
   for (int i = 0; i < Rows; ++i) {
     WICK_UNROLLED
     for (int j = 0; j < Vectors; ++j) {
-      WideInMemory& target = wide_at(c + i * c_row + j * wide_lanes);
+      InMemory<Vector>& target = wide_at<Vector>(c + i * c_row + j * c_across);
       if (accumulates) sums[i][j] += target.value;
       target.value = sums[i][j];
     }
@@ -54,41 +63,67 @@ WICK_WIDE_HELPER void multiply_block(const Product<Matrix>& product, Index row, 
 }
 
 /// Takes `Rows` rows at a time, and then the rest.
-template <int Rows, int Vectors, class Matrix>
+template <int Rows, class Vector, int Vectors, class Matrix>
 WICK_WIDE_HELPER void multiply_panel(const Product<Matrix>& product, Index row, const float* b,
                                      float* c, Prefetcher& prefetcher) {
   for (; row + Rows <= product.rows; row += Rows) {
     // Fewer than four rows leave the multipliers waiting, so the last seven or eight go as two
     // fours.
     if (const Index left = product.rows - row; Rows > 4 && (left == 7 || left == 8)) break;
-    multiply_block<Rows, Vectors>(product, row, b, c + row * product.c.row, prefetcher);
+    multiply_block<Rows, Vector, Vectors>(product, row, b, c + row * product.c.row, prefetcher);
   }
   if constexpr (Rows > 1) {
-    if (row < product.rows) multiply_panel<Rows - 1, Vectors>(product, row, b, c, prefetcher);
+    if (row < product.rows)
+      multiply_panel<Rows - 1, Vector, Vectors>(product, row, b, c, prefetcher);
+  }
+}
+
+/// Takes `Vectors` vectors of columns at a time, and then the rest.
+template <class Vector, int Vectors, class Matrix>
+WICK_WIDE_HELPER void multiply_from(const Product<Matrix>& product, Index column,
+                                    Prefetcher& prefetcher) {
+  constexpr Index width = Vectors * lanes_of<Vector>;
+  for (; column + width <= product.columns; column += width) {
+    const Index panel = column / panel_width;
+    multiply_panel<block_rows, Vector, Vectors>(
+        product, 0, product.b.data + panel * product.b.panel,
+        product.c.data + panel * product.c.panel, prefetcher);
+  }
+  if constexpr (Vectors > 1) {
+    multiply_from<Vector, Vectors / 2>(product, column, prefetcher);
+  } else if constexpr (fills_panel<Vector>) {
+    multiply_from<Wide, 1>(product, column, prefetcher);
   }
 }
 
 template <class Matrix>
-WICK_WIDE_HELPER void multiply_panels(const Product<Matrix>& product) {
+WICK_WIDE_HELPER Prefetcher prefetcher_for(const Product<Matrix>& product) {
   const auto blocks = static_cast<std::uint32_t>(ceil_div(product.rows, block_rows));
   const bool looks_ahead = product.upcoming != nullptr;
-  Prefetcher prefetcher{
-      reinterpret_cast<std::uintptr_t>(looks_ahead ? product.upcoming : product.b.data),
-      looks_ahead ? ceil_div<std::uint32_t>(panel_width * sizeof(float), blocks) : 0};
-  for (Index panel = 0; panel * panel_width < product.columns; ++panel) {
-    const float* b = product.b.data + panel * product.b.panel;
-    float* c = product.c.data + panel * product.c.panel;
-    if ((panel + 1) * panel_width <= product.columns) {
-      multiply_panel<block_rows, 2>(product, 0, b, c, prefetcher);
-    } else {
-      multiply_panel<block_rows, 1>(product, 0, b, c, prefetcher);
-    }
-  }
+  return {reinterpret_cast<std::uintptr_t>(looks_ahead ? product.upcoming : product.b.data),
+          looks_ahead ? ceil_div<std::uint32_t>(panel_width * sizeof(float), blocks) : 0};
+}
+
+template <class Matrix>
+WICK_WIDE void multiply_wide(const Product<Matrix>& product) {
+  Prefetcher prefetcher = prefetcher_for(product);
+  multiply_from<Wide, 2>(product, 0, prefetcher);
+}
+
+template <class Matrix>
+WICK_WIDER void multiply_wider(const Product<Matrix>& product) {
+  Prefetcher prefetcher = prefetcher_for(product);
+  multiply_from<Wider, widest_block / panel_width>(product, 0, prefetcher);
 }
 
 }  // namespace
 
-WICK_WIDE void multiply(const Product<StridedMatrix>& product) { multiply_panels(product); }
-WICK_WIDE void multiply(const Product<ListedMatrix>& product) { multiply_panels(product); }
+void multiply(const Product<StridedMatrix>& product, bool wider) {
+  wider ? multiply_wider(product) : multiply_wide(product);
+}
+
+void multiply(const Product<ListedMatrix>& product, bool wider) {
+  wider ? multiply_wider(product) : multiply_wide(product);
+}
 
 }  // namespace wick::cpu

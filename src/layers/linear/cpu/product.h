@@ -4,10 +4,14 @@
 
 namespace wick::cpu {
 
-/// The columns that a product works on at once.
+/// The columns that lie side by side: one cache line.
 constexpr Index panel_width = 2 * wide_lanes;
 /// The rows. Twelve sums, two vectors of b and one element of a fill AVX2's sixteen registers.
 constexpr Index block_rows = 6;
+
+/// The most columns that a product works on at once. AVX-512 has twice the registers as well.
+constexpr Index widest_block = 4 * panel_width;
+inline Index block_columns() { return has_wider_vectors() ? widest_block : panel_width; }
 
 /// A matrix whose element (i, j) is at data[i * row + j / panel_width * panel + j % panel_width].
 template <class T>
@@ -53,8 +57,9 @@ struct Product {
   const float* upcoming = nullptr;
 };
 
-/// Runs on the calling thread. Each element is summed in the order of k, wherever it lies in c.
-WICK_WIDE void multiply(const Product<StridedMatrix>& product);
-WICK_WIDE void multiply(const Product<ListedMatrix>& product);
+/// Runs on the calling thread. Each element is summed in the order of k, wherever it lies in c and
+/// in vectors of either width.
+void multiply(const Product<StridedMatrix>& product, bool wider = has_wider_vectors());
+void multiply(const Product<ListedMatrix>& product, bool wider = has_wider_vectors());
 
 }  // namespace wick::cpu

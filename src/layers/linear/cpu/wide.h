@@ -1,15 +1,18 @@
 #pragma once
 
-// Eight floats in a register, for kernels whose speed depends on what stays in registers. They are
-// passed by reference only, since by value the calling convention depends on the instruction set.
+// Floats in a register, for kernels whose speed depends on what stays in registers. They are passed
+// by reference only, since by value the calling convention depends on the instruction set.
 
-#include "core/portable.h"
+#include "backend/cpu/parallel.h"
 
-// Functions marked WICK_WIDE may run only where `has_wide_vectors()`. They inline their helpers.
+// Functions marked WICK_WIDE may run only where `has_wide_vectors()`, and WICK_WIDER where
+// `has_wider_vectors()`. They inline their helpers.
 #ifdef __x86_64__
 #define WICK_WIDE [[gnu::target("avx2,fma")]]
+#define WICK_WIDER [[gnu::target("avx512f,avx512vl,fma")]]
 #else
 #define WICK_WIDE
+#define WICK_WIDER
 #endif
 #define WICK_WIDE_HELPER [[gnu::always_inline]] inline
 #define WICK_UNROLLED _Pragma("GCC unroll 8")
@@ -18,24 +21,31 @@ namespace wick::cpu {
 
 constexpr Index wide_lanes = 8;
 using Wide = float __attribute__((vector_size(wide_lanes * sizeof(float))));
+using Wider = float __attribute__((vector_size(2 * sizeof(Wide))));
 
-struct [[gnu::packed, gnu::may_alias]] WideInMemory {
-  Wide value;
+template <class Vector>
+constexpr Index lanes_of = sizeof(Vector) / sizeof(float);
+
+template <class Vector>
+struct [[gnu::packed, gnu::may_alias]] InMemory {
+  Vector value;
 };
 
-WICK_WIDE_HELPER WideInMemory& wide_at(float* address) {
-  return *reinterpret_cast<WideInMemory*>(address);
+template <class Vector = Wide>
+WICK_WIDE_HELPER InMemory<Vector>& wide_at(float* address) {
+  return *reinterpret_cast<InMemory<Vector>*>(address);
 }
-WICK_WIDE_HELPER const WideInMemory& wide_at(const float* address) {
-  return *reinterpret_cast<const WideInMemory*>(address);
+template <class Vector = Wide>
+WICK_WIDE_HELPER const InMemory<Vector>& wide_at(const float* address) {
+  return *reinterpret_cast<const InMemory<Vector>*>(address);
 }
 
-inline bool has_wide_vectors() {
 #ifdef __x86_64__
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+inline bool has_wide_vectors() { return has_avx2(); }
+inline bool has_wider_vectors() { return __builtin_cpu_supports("avx512vl"); }
 #else
-  return true;
+inline bool has_wide_vectors() { return true; }
+inline bool has_wider_vectors() { return false; }
 #endif
-}
 
 }  // namespace wick::cpu

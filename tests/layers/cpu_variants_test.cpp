@@ -141,7 +141,7 @@ TEST_F(CpuVariants, PatchesInPartsAndSlices) {
 }
 
 TEST_F(CpuVariants, ProductsHaveTheSameBitsInVectorsOfEitherWidth) {
-  if (!cpu::has_wider_vectors()) GTEST_SKIP() << "this needs AVX-512";
+  if (!cpu::has_avx512()) GTEST_SKIP() << "this needs AVX-512";
   for (int round = 0; round < 60; ++round) {
     const Index rows = between(1, 20);
     const Index columns = cpu::wide_lanes * between(1, 20);

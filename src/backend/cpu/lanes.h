@@ -18,12 +18,14 @@ namespace cpu {
 
 /// The lanes of one AVX2 register.
 constexpr int register_lanes = 8;
+/// Only AVX-512 runs a body this wide, in four of its registers.
+constexpr int avx512_lanes = 64;
 
 /// Calls `use(first lane)` for each register of V lanes.
-template <int V, class Use>
+template <int V, int Lanes = register_lanes, class Use>
 void each_register(Use use) {
 #pragma GCC unroll 8
-  for (int first = 0; first < V; first += register_lanes) use(first);
+  for (int first = 0; first < V; first += Lanes) use(first);
 }
 
 using Floats [[gnu::vector_size(32), gnu::aligned(4), gnu::may_alias]] = float;
@@ -53,19 +55,19 @@ inline void each(Lane&& lane) {
 template <int V>
   requires(V % cpu::register_lanes == 0)
 struct Packed<float, V> {
-  cpu::Floats parts[V / cpu::register_lanes];
+  static constexpr int lanes = V == cpu::avx512_lanes ? 16 : cpu::register_lanes;
+  using Part [[gnu::vector_size(lanes * sizeof(float)), gnu::aligned(4), gnu::may_alias]] = float;
+  Part parts[V / lanes];
 
   Vec<V> unpack() const {
     Vec<V> values;
-    cpu::each_register<V>([&](int first) {
-      *reinterpret_cast<cpu::Floats*>(&values[first]) = parts[first / cpu::register_lanes];
-    });
+    cpu::each_register<V, lanes>(
+        [&](int first) { *reinterpret_cast<Part*>(&values[first]) = parts[first / lanes]; });
     return values;
   }
   void pack(const Vec<V>& values) {
-    cpu::each_register<V>([&](int first) {
-      parts[first / cpu::register_lanes] = *reinterpret_cast<const cpu::Floats*>(&values[first]);
-    });
+    cpu::each_register<V, lanes>(
+        [&](int first) { parts[first / lanes] = *reinterpret_cast<const Part*>(&values[first]); });
   }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 
 #include "backend/builtin_op.h"
 #include "backend/cpu/parallel.h"
@@ -8,11 +9,11 @@
 
 namespace wick::cpu {
 
-template <class Body>
+template <class Body, int Width>
 struct VectorTeam {
   using T = typename Body::Element;
   using Real = RealOf<T>;
-  static constexpr int width = 8;
+  static constexpr int width = Width;
 
   RowData<T> data;
   Index channels;
@@ -37,6 +38,7 @@ struct VectorTeam {
             lanes[i] = i < seen ? old : combined;
           });
     }
+    if constexpr (width > 8) each<8>([&](int i) { lanes[i] = combine(lanes[i], lanes[i + 8]); });
     each<4>([&](int i) { lanes[i] = combine(lanes[i], lanes[i + 4]); });
     return combine(combine(lanes[0], lanes[2]), combine(lanes[1], lanes[3]));
   }
@@ -95,11 +97,7 @@ class Rows {
     return {[=, rows = shape.rows(), channels = shape.channels()](const Buffers& buffers) {
       const Body body = make_body(T{}, buffers);
       std::array<Totals, parts> totals{};
-      parallel_for(parts, ceil_div(rows * channels, parts), [&](Index begin, Index end) {
-        for (Index part = begin; part < end; ++part) {
-          totals[part] = run(body, rows * part / parts, rows * (part + 1) / parts, channels);
-        }
-      });
+      run_parts(body, rows, channels, totals);
       if constexpr (Body::sums) {
         Totals total;
         for (const Totals& part : totals) total += part;
@@ -109,10 +107,27 @@ class Rows {
   }
 
   template <class Body>
+  static void run_parts(const Body& body, Index rows, Index channels, std::span<Totals> totals) {
+    const auto task = [&]<int Width>(std::integral_constant<int, Width> /*width*/) {
+      return [&](Index begin, Index end) {
+        for (Index part = begin; part < end; ++part) {
+          totals[part] = run<Width>(body, rows * part / parts, rows * (part + 1) / parts, channels);
+        }
+      };
+    };
+    const Index cost = ceil_div(rows * channels, parts);
+    if constexpr (std::is_same_v<typename Body::Element, float>) {
+      constexpr std::integral_constant<int, 2 * register_lanes> wider;
+      if (channels >= wider && has_avx512()) return parallel_for_avx512(parts, cost, task(wider));
+    }
+    parallel_for(parts, cost, task(std::integral_constant<int, register_lanes>{}));
+  }
+
+  template <int Width, class Body>
   static Totals run(const Body body, Index begin, Index end, Index channels) {
     Totals total;
     for (Index row = begin; row < end; ++row) {
-      const VectorTeam<Body> team{body.data.from(row * channels), channels};
+      const VectorTeam<Body, Width> team{body.data.from(row * channels), channels};
       if constexpr (Body::sums) {
         add_row(total, body(team, row, body.fetch_row(row)));
       } else {

@@ -19,10 +19,13 @@ class Cover {
       loop_ = loop;
       lanes_ = lanes;
     };
-    const bool overlaps_little = 4 * round_up<Index>(stretch_, most_lanes) <= 5 * stretch_;
+    const auto overlaps_little = [&](Index lanes) {
+      return 4 * round_up(stretch_, lanes) <= 5 * stretch_;
+    };
     prefer(job.loops.narrow, register_lanes, true);
     prefer(job.loops.narrow_avx2, register_lanes, has_avx2());
-    prefer(job.loops.wide_avx2, most_lanes, has_avx2() && overlaps_little);
+    prefer(job.loops.wide_avx2, avx2_lanes, has_avx2() && overlaps_little(avx2_lanes));
+    prefer(job.loops.avx512, avx512_lanes, has_avx512() && overlaps_little(avx512_lanes));
     per_stretch_ = ceil_div<Index>(stretch_, lanes_);
     vectors_ = job.channels / stretch_ * per_stretch_;
   }

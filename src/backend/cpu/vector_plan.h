@@ -12,7 +12,7 @@
 namespace wick::cpu {
 
 /// Four registers, which share each turn's addresses and branches.
-constexpr int most_lanes = 4 * register_lanes;
+constexpr int avx2_lanes = 4 * register_lanes;
 
 /// This many vectors' constants stay in the first cache while rows stream by.
 constexpr int tile_vectors(int lanes) { return lanes > 1 ? 256 / lanes : 32; }
@@ -34,6 +34,7 @@ using FinishSums = void (*)(const void* make_body, const Buffers&, std::span<con
 
 /// One body's loops. The widest that suits the channels is taken.
 struct TileLoops {
+  TileLoop avx512 = nullptr;
   TileLoop wide_avx2 = nullptr;
   TileLoop narrow_avx2 = nullptr;
   TileLoop narrow = nullptr;

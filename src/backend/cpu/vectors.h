@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backend/builtin_op.h"
+#include "backend/cpu/parallel.h"
 #include "backend/cpu/vector_plan.h"
 
 namespace wick::cpu {
@@ -16,6 +17,10 @@ auto locate(const Body& body, Index row) {
     return row;
   }
 }
+
+/// Only these are also built for AVX-512. The others wait for memory.
+template <class Body>
+concept computes_much = Body::computes_much;
 
 struct MapTile {
   template <int V, class Body>
@@ -108,6 +113,12 @@ class VectorLoops {
                                                                   const Tile& tile) {
     Loop::template run<V>(make<T, V, MakeBody>(make_body, buffers), tile);
   }
+
+  template <class Loop, class MakeBody>
+  WICK_AVX512 [[gnu::flatten]] static void with_avx512(const void* make_body,
+                                                       const Buffers& buffers, const Tile& tile) {
+    Loop::template run<avx512_lanes>(make<float, avx512_lanes, MakeBody>(make_body, buffers), tile);
+  }
 #endif
 
   template <class Loop, class T, class MakeBody>
@@ -128,7 +139,10 @@ class VectorLoops {
                                   decltype(make<float, register_lanes, MakeBody>({}, {}))>) {
       loops = narrow_loops<Loop, float, MakeBody>();
 #ifdef __x86_64__
-      if constexpr (Wide) loops.wide_avx2 = with_avx2<Loop, float, most_lanes, MakeBody>;
+      if constexpr (Wide) loops.wide_avx2 = with_avx2<Loop, float, avx2_lanes, MakeBody>;
+      if constexpr (computes_much<decltype(make<float, 1, MakeBody>({}, {}))>) {
+        loops.avx512 = with_avx512<Loop, MakeBody>;
+      }
 #endif
     }
     loops.scalar = plain<Loop, float, 1, MakeBody>;

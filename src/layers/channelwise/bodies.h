@@ -189,6 +189,7 @@ struct ChainGradientBody : VectorBody {
 template <class T, int V, bool Rare, bool Backward>
 struct LoneActivationBody : VectorBody {
   static constexpr int in_flight = 4;
+  static constexpr bool computes_much = Rare;
   struct Row {
     Packed<T, V> x, dy;
   };

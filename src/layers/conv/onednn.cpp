@@ -7,7 +7,6 @@
 #include "backend/cpu/parallel.h"
 #include "core/backend.h"
 #include "layers/conv/cpu/made_once.h"
-#include "layers/linear/cpu/wide.h"
 
 namespace wick {
 namespace {
@@ -170,7 +169,7 @@ double onednn_cost(const Conv& conv) {
   double per_product = makes_weights ? 1.5 : 1.1;
   // AVX-512 doubles its speed and wick's alike, but suits its strides better, and few channels
   // worse.
-  if (cpu::has_wider_vectors() && !makes_weights) {
+  if (cpu::has_avx512() && !makes_weights) {
     if (is_shallow && !is_strided && geometry.options.groups == 1) per_product *= 2;
   } else if (is_strided && !is_shallow) {
     per_product += 0.2;

@@ -162,7 +162,7 @@ WICK_WIDE void compiled(Arguments... arguments) {
 
 template <class Vector, auto Helper, class... Arguments>
   requires std::same_as<Vector, Wider>
-WICK_WIDER void compiled(Arguments... arguments) {
+WICK_AVX512 void compiled(Arguments... arguments) {
   Helper(arguments...);
 }
 
@@ -188,7 +188,7 @@ constexpr std::array all_transforms{transforms_for<V, 4, 3>(), transforms_for<V,
 
 std::span<const Transforms> transforms_of(Index inputs, Index outputs) {
   const bool fills_wider = inputs % lanes_of<Wider> == 0 && outputs % lanes_of<Wider> == 0;
-  return has_wider_vectors() && fills_wider ? all_transforms<Wider> : all_transforms<Wide>;
+  return has_avx512() && fills_wider ? all_transforms<Wider> : all_transforms<Wide>;
 }
 
 }  // namespace wick::cpu

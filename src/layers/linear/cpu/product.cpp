@@ -111,7 +111,7 @@ WICK_WIDE void multiply_wide(const Product<Matrix>& product) {
 }
 
 template <class Matrix>
-WICK_WIDER void multiply_wider(const Product<Matrix>& product) {
+WICK_AVX512 void multiply_wider(const Product<Matrix>& product) {
   Prefetcher prefetcher = prefetcher_for(product);
   multiply_from<Wider, widest_block / panel_width>(product, 0, prefetcher);
 }

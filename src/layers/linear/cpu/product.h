@@ -11,7 +11,7 @@ constexpr Index block_rows = 6;
 
 /// The most columns that a product works on at once. AVX-512 has twice the registers as well.
 constexpr Index widest_block = 4 * panel_width;
-inline Index block_columns() { return has_wider_vectors() ? widest_block : panel_width; }
+inline Index block_columns() { return has_avx512() ? widest_block : panel_width; }
 
 /// A matrix whose element (i, j) is at data[i * row + j / panel_width * panel + j % panel_width].
 template <class T>
@@ -59,7 +59,7 @@ struct Product {
 
 /// Runs on the calling thread. Each element is summed in the order of k, wherever it lies in c and
 /// in vectors of either width.
-void multiply(const Product<StridedMatrix>& product, bool wider = has_wider_vectors());
-void multiply(const Product<ListedMatrix>& product, bool wider = has_wider_vectors());
+void multiply(const Product<StridedMatrix>& product, bool wider = has_avx512());
+void multiply(const Product<ListedMatrix>& product, bool wider = has_avx512());
 
 }  // namespace wick::cpu

@@ -5,14 +5,11 @@
 
 #include "backend/cpu/parallel.h"
 
-// Functions marked WICK_WIDE may run only where `has_wide_vectors()`, and WICK_WIDER where
-// `has_wider_vectors()`. They inline their helpers.
+// Functions marked WICK_WIDE may run only where `has_wide_vectors()`. They inline their helpers.
 #ifdef __x86_64__
 #define WICK_WIDE [[gnu::target("avx2,fma")]]
-#define WICK_WIDER [[gnu::target("avx512f,avx512vl,fma")]]
 #else
 #define WICK_WIDE
-#define WICK_WIDER
 #endif
 #define WICK_WIDE_HELPER [[gnu::always_inline]] inline
 #define WICK_UNROLLED _Pragma("GCC unroll 8")
@@ -21,6 +18,7 @@ namespace wick::cpu {
 
 constexpr Index wide_lanes = 8;
 using Wide = float __attribute__((vector_size(wide_lanes * sizeof(float))));
+/// For AVX-512.
 using Wider = float __attribute__((vector_size(2 * sizeof(Wide))));
 
 template <class Vector>
@@ -42,10 +40,8 @@ WICK_WIDE_HELPER const InMemory<Vector>& wide_at(const float* address) {
 
 #ifdef __x86_64__
 inline bool has_wide_vectors() { return has_avx2(); }
-inline bool has_wider_vectors() { return __builtin_cpu_supports("avx512vl"); }
 #else
 inline bool has_wide_vectors() { return true; }
-inline bool has_wider_vectors() { return false; }
 #endif
 
 }  // namespace wick::cpu

@@ -2,8 +2,11 @@
 
 #include <dnnl.hpp>
 #include <memory>
+#include <optional>
+#include <string_view>
 #include <unordered_map>
 
+#include "backend/cpu/held_signals.h"
 #include "backend/cpu/parallel.h"
 #include "core/backend.h"
 #include "layers/conv/cpu/made_once.h"
@@ -84,6 +87,8 @@ struct Plan {
   dnnl::primitive_desc description;
   bool is_fixed = false;
   dnnl::primitive convolution = dnnl::primitive(description);
+  bool calls_sgemm =
+      std::string_view(description.impl_info_str()).find("gemm") != std::string_view::npos;
   dnnl::stream stream = dnnl::stream(engine());
   std::unordered_map<int, memory> arguments = {};
   dnnl::reorder reorder = {};
@@ -129,6 +134,8 @@ struct Plan {
   }
 
   void run() {
+    std::optional<cpu::HeldSignals> held;
+    if (calls_sgemm) held.emplace();
     memory& blocked = arguments[weight_role()];
     if (!makes_weights() && !is_fixed) reorder.execute(stream, stored_weights, blocked);
     convolution.execute(stream, arguments);

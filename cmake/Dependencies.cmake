@@ -25,6 +25,8 @@ if(WICK_PORTABLE)
   # spdlog's own header-only target still links the shared fmt.
   add_compile_definitions(SPDLOG_FMT_EXTERNAL)
   set(wick_logging fmt::fmt-header-only)
+  # Another distribution may have an older libstdc++.
+  add_link_options(-static-libstdc++ -static-libgcc)
   # Distributions give libjpeg different sonames.
   find_library(WICK_STATIC_JPEG libjpeg.a REQUIRED)
   set_target_properties(JPEG::JPEG PROPERTIES
@@ -43,39 +45,7 @@ if(WICK_WITH_ONEDNN)
   list(APPEND wick_dependencies DNNL::dnnl)
 endif()
 
-if(NOT DEFINED WICK_WITH_CUDA)
-  include(CheckLanguage)
-  check_language(CUDA)
-  if(CMAKE_CUDA_COMPILER)
-    set(cuda_found ON)
-  endif()
-endif()
-option(WICK_WITH_CUDA "Build the CUDA kernels" ${cuda_found})
-if(WICK_WITH_CUDA)
-  # Turing; Ampere, whose PTX also serves every later GPU; and Hopper with its own instructions.
-  set(usual_gpus "75-real;80;90a-real")
-  if(PROJECT_IS_TOP_LEVEL AND NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    set(CMAKE_CUDA_ARCHITECTURES "${usual_gpus}" CACHE STRING "The GPUs to build for")
-  endif()
-  enable_language(CUDA)
-  if(NOT PROJECT_IS_TOP_LEVEL)
-    # The including project's list stays its own, and may be nvcc's default, which is too old.
-    set(WICK_CUDA_ARCHITECTURES "${usual_gpus}" CACHE STRING "The GPUs to build wick for")
-    set(CMAKE_CUDA_ARCHITECTURES ${WICK_CUDA_ARCHITECTURES})
-  endif()
-  find_package(CUDAToolkit 12.4 QUIET)
-  # cuDNN and cuBLASLt load on first use, so the build needs only their headers.
-  find_path(CUDNN_INCLUDE_DIR cudnn_graph.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
-  if(NOT CUDAToolkit_FOUND OR NOT CUDNN_INCLUDE_DIR)
-    message(FATAL_ERROR "wick's GPU code needs CUDA 12.4 or later (found: ${CMAKE_CUDA_COMPILER_VERSION}) and "
-      "cuDNN 9 (found: ${CUDNN_INCLUDE_DIR}); -DWICK_WITH_CUDA=OFF builds for the CPU alone")
-  endif()
-  list(APPEND CMAKE_BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})
-  list(APPEND CMAKE_INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
-  list(APPEND wick_dependencies $<BUILD_INTERFACE:CUDA::cudart_static> ${CMAKE_DL_LIBS})
-  include_directories(SYSTEM ${CUDNN_INCLUDE_DIR})
-endif()
-
+include(${CMAKE_CURRENT_LIST_DIR}/Cuda.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/Onnx.cmake)
 
 message(STATUS "wick: CUDA ${WICK_WITH_CUDA}, oneDNN ${WICK_WITH_ONEDNN}, ONNX ${WICK_WITH_ONNX}")

@@ -1,8 +1,12 @@
 # A project of its own, built against an installed wick:
 #   cmake -S examples -B build-examples -DCMAKE_PREFIX_PATH=PREFIX && cmake --build build-examples
 #   ctest --test-dir build-examples
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(wick_examples LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 find_package(wick 0.1 REQUIRED)
 
@@ -11,7 +15,7 @@ foreach(example autograd predict train_and_reload train_in_code)
   target_link_libraries(${example} PRIVATE wick::wick)
 endforeach()
 
-# Only the op with a GPU kernel of its own needs nvcc.
+# Only the op with a GPU kernel of its own needs nvcc, and for that a g++ before 16 in CUDAHOSTCXX.
 include(CheckLanguage)
 check_language(CUDA)
 set(CMAKE_CUDA_ARCHITECTURES 75 CACHE STRING "The GPUs to build for; this one's PTX serves all later ones")
@@ -19,6 +23,8 @@ add_executable(custom_layer custom_layer/main.cpp custom_layer/composed.cpp cust
 target_link_libraries(custom_layer PRIVATE wick::wick)
 if(CMAKE_CUDA_COMPILER)
   enable_language(CUDA)
+  # nvcc's host compiler is older than wick's, and its libstdc++ must not be the one linked.
+  list(FILTER CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES EXCLUDE REGEX "/gcc/")
   target_sources(custom_layer PRIVATE custom_layer/hard_swish.cu)
   target_compile_definitions(custom_layer PRIVATE WITH_CUDA_KERNEL)
 endif()

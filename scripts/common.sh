@@ -69,16 +69,17 @@ want_mpi() {
 
 # What the sanitize preset builds with. llvm-symbolizer puts names and lines into the reports.
 require_sanitizers() {
-  require "${build_needs[@]}" "${test_needs[@]}" clang++-19:clang-19 llvm-symbolizer-19:llvm-19
-  CXX=clang++-19 require sanitizer/asan_interface.h:libclang-rt-19-dev omp.h:libomp-19-dev
+  require "${build_needs[@]}" "${test_needs[@]}" clang++-22:clang-22 llvm-symbolizer-22:llvm-22
+  CXX=clang++-22 require sanitizer/asan_interface.h:libclang-rt-22-dev omp.h:libomp-22-dev
 }
 
-# Succeeds, and names the compiler to CMake, if CUDA 12.4 or later and cuDNN 9 are installed.
+# Succeeds, and names the compiler to CMake, if CUDA 13 or later and cuDNN 9 are installed.
 find_cuda_toolkit() {
   local nvcc=${CUDACXX:-$(command -v nvcc || echo /usr/local/cuda/bin/nvcc)}
+  # Any host compiler can preprocess this; CMake picks the one that compiles.
   # shellcheck disable=SC2086
-  "$nvcc" -E -x cu ${CONDA_PREFIX:+-I$CONDA_PREFIX/include} - &>/dev/null <<'END' || return
-#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ < 1204 || !__has_include(<cudnn_graph.h>)
+  "$nvcc" --allow-unsupported-compiler -E -x cu ${CONDA_PREFIX:+-I$CONDA_PREFIX/include} - &>/dev/null <<'END' || return
+#if __CUDACC_VER_MAJOR__ < 13 || !__has_include(<cudnn_graph.h>)
 #error
 #endif
 END

@@ -1,6 +1,6 @@
 # A project that takes wick from WICK_URL, from WICK_FOLDER or from an installation, and fails if that
 # changes any of its own settings. .ci/packages builds it.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(parent VERSION 1.0 LANGUAGES CXX)
 enable_testing()
 

@@ -63,7 +63,7 @@ class Case {
     fuse(graph_, config_.fusions, outputs);
     for (const Trainable& weight : trace_.trainables) leaves.push_back(weight.value);
     const Values grads = gradients(y, leaves, y.shape().rank() > 0 ? noise(y.type()) : Value{});
-    outputs.insert(outputs.end(), grads.begin(), grads.end());
+    outputs.append_range(grads);
     fuse(graph_, config_.fusions, outputs);
     // A gradient that passes through unchanged needs no kernel.
     std::erase_if(outputs, [](Value output) { return output.producer() == nullptr; });

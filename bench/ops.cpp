@@ -1,13 +1,13 @@
 // Times the five ops alone, forward plus backward in fp32, beside their targets on an H100.
 // Usage: wick_bench_ops [auto|cpu|cuda[:N]]
 
-#include <cstdio>
-
+#include "wick/ops.h"
 #include "noise.h"
 #include "stopwatch.h"
 #include "wick/autograd.h"
 #include "wick/executable.h"
-#include "wick/ops.h"
+
+#include <print>
 
 namespace {
 
@@ -55,12 +55,12 @@ void report(const Benchmark& benchmark, Device device) {
                         step.run(runs);
                         synchronize(device);
                       });
-  std::printf("%-20s %-14s %10.1f %8.0f %7.0f   ", benchmark.op, benchmark.shape.str().c_str(),
-              time, benchmark.pytorch, benchmark.target);
+  std::print("{:20} {:14} {:10.1f} {:8.0f} {:7.0f}   ", benchmark.op, benchmark.shape.str(), time,
+             benchmark.pytorch, benchmark.target);
   for (const KernelProfile& kernel : step.profile()) {
-    std::printf(" %s %.1f", kernel.op.c_str(), kernel.seconds * 1e6);
+    std::print(" {} {:.1f}", kernel.op, kernel.seconds * 1e6);
   }
-  std::puts("");
+  std::println();
 }
 
 }  // namespace
@@ -77,13 +77,13 @@ int main(int argc, char** argv) try {
       {"skew", {512, 64, 32, 32}, [](Values& leaves) { return skew(leaves[0]); }, 228, 228},
       {"multi_margin", {65536, 10}, margin_loss, 21, 8},
       {"multi_margin", {32768, 1000}, margin_loss, 244, 110}};
-  std::printf("Microseconds on %s. PyTorch's figures and the targets are for an H100.\n",
-              describe(device).c_str());
-  std::printf("%-20s %-14s %10s %8s %7s    %s\n", "op", "shape", "wick", "PyTorch", "target",
-              "each kernel alone");
+  std::println("Microseconds on {}. PyTorch's figures and the targets are for an H100.",
+               describe(device));
+  std::println("{:20} {:14} {:>10} {:>8} {:>7}    {}", "op", "shape", "wick", "PyTorch", "target",
+               "each kernel alone");
   for (const Benchmark& benchmark : benchmarks) report(benchmark, device);
   return 0;
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "error: %s\n", error.what());
+  std::println(stderr, "error: {}", error.what());
   return 1;
 }

@@ -4,8 +4,8 @@
 
 #include <dlfcn.h>
 
-#include <cstdio>
 #include <fstream>
+#include <print>
 
 #include "noise.h"
 #include "stopwatch.h"
@@ -78,11 +78,11 @@ void report(const char* model, Device device, std::int64_t batch, double seconds
   const double first = bench::seconds_for([&] { predict(1); });
   bench::median_seconds(seconds / 4, [&] { predict(1); });
   const double latency = bench::median_seconds(seconds, [&] { predict(1); });
-  std::printf(R"({"first_call_s": %g, "latency_ms": %g)", first, 1e3 * latency);
+  std::print(R"({{"first_call_s": {}, "latency_ms": {})", first, 1e3 * latency);
   if (device.is_cuda()) {
-    std::printf(R"(, "queued_ms": %g)", 1e3 * bench::seconds_per_call(seconds / 4, predict));
+    std::print(R"(, "queued_ms": {})", 1e3 * bench::seconds_per_call(seconds / 4, predict));
   }
-  std::puts("}");
+  std::println("}}");
 }
 
 }  // namespace
@@ -97,6 +97,6 @@ int main(int argc, char** argv) try {
   }
   return 0;
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "error: %s\n", error.what());
+  std::println(stderr, "error: {}", error.what());
   return 1;
 }

@@ -2,7 +2,7 @@
 
 #include <wick/wick.h>
 
-#include <iostream>
+#include <print>
 
 int main() try {
   using namespace wick;
@@ -13,14 +13,14 @@ int main() try {
   const Value pooled = stochastic_pool(features, {2, 2}, {2, 2}, random_source(graph, 0));
   const Value loss = multi_margin(log_softmax(flatten(pooled)), label).value;
   const std::vector<Tensor> results = compute({loss, gradients(loss, {x})[0]});
-  std::cout << "loss " << results[0].values()[0] << "\ngradient";
-  for (const float slope : results[1].values()) std::cout << ' ' << slope;
-  std::cout << '\n';
+  std::print("loss {:g}\ngradient", results[0].values()[0]);
+  for (const float slope : results[1].values()) std::print(" {:g}", slope);
+  std::println();
 
   const GradientCheck check = check_gradients(loss, {x});
-  for (const std::string& mismatch : check.mismatches) std::cerr << mismatch << '\n';
+  for (const std::string& mismatch : check.mismatches) std::println(stderr, "{}", mismatch);
   return check.passed() ? 0 : 1;
 } catch (const std::exception& error) {
-  std::cerr << "error: " << error.what() << '\n';
+  std::println(stderr, "error: {}", error.what());
   return 1;
 }

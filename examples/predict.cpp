@@ -3,7 +3,7 @@
 
 #include <wick/wick.h>
 
-#include <iostream>
+#include <print>
 
 namespace {
 
@@ -11,7 +11,7 @@ void from_pixels(const wick::Predictor& predictor, const std::uint8_t* frame, in
                  int row_bytes) {
   const wick::Pixels pixels(frame, {height, width}, wick::PixelFormat::bgr, row_bytes);
   for (const wick::Guess& guess : predictor.classify(pixels, 3)) {
-    std::cout << guess.label << ' ' << guess.probability << '\n';
+    std::println("{} {:g}", guess.label, guess.probability);
   }
 }
 
@@ -32,7 +32,7 @@ int main(int argc, char** argv) try {
 
   const auto predictor = wick::Predictor::load(model_file);
   const wick::Guess best = predictor.classify(image_file).front();
-  std::cout << best.label << ' ' << best.probability << '\n';
+  std::println("{} {:g}", best.label, best.probability);
 
   const wick::Image frame = wick::with_channels(wick::read_image(image_file), 3);
   from_pixels(predictor, frame.samples.data(), frame.size.height, frame.size.width,
@@ -41,8 +41,8 @@ int main(int argc, char** argv) try {
   const wick::Image grey = wick::resize(wick::with_channels(frame, 1), {28, 28});
   std::array<float, 10> probabilities{};
   from_tensor(predictor, grey.samples.data(), probabilities.data(), wick::Device::cpu(), nullptr);
-  std::cout << "class " << best.index << ' ' << probabilities.at(best.index) << '\n';
+  std::println("class {} {:g}", best.index, probabilities.at(best.index));
 } catch (const std::exception& error) {
-  std::cerr << "error: " << error.what() << '\n';
+  std::println(stderr, "error: {}", error.what());
   return 1;
 }

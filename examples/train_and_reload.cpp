@@ -3,7 +3,7 @@
 
 #include <wick/wick.h>
 
-#include <iostream>
+#include <print>
 #include <string>
 
 constexpr auto network = R"({
@@ -25,12 +25,12 @@ int main(int argc, char** argv) try {
 
   wick::TrainResult result =
       wick::train(wick::parse_config(network, "example", {"data.path=" + data}));
-  std::cout << "trained: " << wick::evaluate(result.model).accuracy << '\n';
+  std::println("trained: {:g}", wick::evaluate(result.model).accuracy);
   result.model.save(model_file);
 
   wick::Model model = wick::Model::load(model_file);
-  std::cout << "reloaded: " << wick::evaluate(model).accuracy << '\n';
+  std::println("reloaded: {:g}", wick::evaluate(model).accuracy);
 } catch (const std::exception& error) {
-  std::cerr << "error: " << error.what() << '\n';
+  std::println(stderr, "error: {}", error.what());
   return 1;
 }

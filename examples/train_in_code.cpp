@@ -3,7 +3,7 @@
 
 #include <wick/wick.h>
 
-#include <iostream>
+#include <print>
 #include <random>
 
 namespace {
@@ -50,7 +50,7 @@ void train_with_callbacks(const wick::Config& config, const Pictures& train, con
     return progress.validation && progress.validation->accuracy > 0.95;
   };
   wick::TrainResult result = wick::train_on(data, config, {.stop_when = is_good});
-  std::cout << "accuracy " << wick::evaluate(result.model, data.val).accuracy << '\n';
+  std::println("accuracy {:g}", wick::evaluate(result.model, data.val).accuracy);
 }
 
 void train_step_by_step(const wick::Config& config, std::mt19937& random) {
@@ -59,7 +59,7 @@ void train_step_by_step(const wick::Config& config, std::mt19937& random) {
   for (int step = 1; step <= steps; ++step) {
     const Pictures batch = draw(32, random);
     learner.step(wick::samples_of(batch.images, batch.labels));
-    if (step % 50 == 0) std::cout << "loss " << learner.progress().loss << '\n';
+    if (step % 50 == 0) std::println("loss {:g}", learner.progress().loss);
   }
   learner.model().save("lines.safetensors");
 }
@@ -73,6 +73,6 @@ int main() try {
   train_with_callbacks(config, train, draw(200, random));
   train_step_by_step(config, random);
 } catch (const std::exception& error) {
-  std::cerr << "error: " << error.what() << '\n';
+  std::println(stderr, "error: {}", error.what());
   return 1;
 }

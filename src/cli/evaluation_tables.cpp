@@ -21,7 +21,7 @@ std::string percent(std::optional<double> ratio) {
 std::string class_table(const Evaluation& evaluation) {
   const std::vector<ClassScore>& classes = evaluation.classes;
   std::vector<std::size_t> shown(classes.size());
-  std::iota(shown.begin(), shown.end(), 0);
+  std::ranges::iota(shown, 0);
   std::string title;
   if (shown.size() > most_listed_classes) {
     std::ranges::stable_sort(shown, {}, [&](std::size_t i) {

@@ -47,7 +47,7 @@ Values gradients(Value output, const Values& inputs, Value seed) {
     for (const Value& out : node.outputs) backward.grads.push_back(grads[out.id()]);
     for (const Value& in : node.inputs) backward.needs.push_back(in && depends[in.id()]);
     if (std::ranges::count(backward.grads, Value{}) == std::ssize(backward.grads) ||
-        std::ranges::count(backward.needs, true) == 0) {
+        !std::ranges::contains(backward.needs, true)) {
       continue;
     }
     backward.grad_is_one = one && backward.grads[0] == one;

@@ -24,8 +24,7 @@ Limit least_limit(const fs::path& root, const std::string& controller,
   for (std::string number, controllers, path; std::getline(groups, number, ':') &&
                                               std::getline(groups, controllers, ':') &&
                                               std::getline(groups, path);) {
-    const bool is_named =
-        ("," + controllers + ",").find("," + controller + ",") != std::string::npos;
+    const bool is_named = ("," + controllers + ",").contains("," + controller + ",");
     if (!controllers.empty() && !is_named) continue;
     fs::path group = root / "sys/fs/cgroup" / (is_named ? controller : "");
     consider(group);

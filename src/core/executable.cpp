@@ -1,5 +1,7 @@
 #include "wick/executable.h"
 
+#include <ranges>
+
 #include "core/backend.h"
 #include "core/hazards.h"
 #include "core/program.h"
@@ -127,8 +129,8 @@ std::size_t Executable::arena_bytes() const { return state_->arena_bytes; }
 std::vector<KernelProfile> Executable::profile() {
   const ThreadLimit limit;
   std::vector<KernelProfile> profiles = state_->profiles;
-  for (std::size_t i = 0; i < profiles.size(); ++i) {
-    profiles[i].seconds = state_->backend->time(state_->steps[i]);
+  for (auto [profile, step] : std::views::zip(profiles, state_->steps)) {
+    profile.seconds = state_->backend->time(step);
   }
   return profiles;
 }

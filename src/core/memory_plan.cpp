@@ -89,7 +89,7 @@ class Occupancy {
 // buffers then fit tightly, and the many small ones fill the gaps.
 MemoryPlan plan_memory(const std::vector<Lifetime>& buffers) {
   std::vector<std::size_t> order(buffers.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::erase_if(order, [&](std::size_t i) { return buffers[i].bytes == 0; });
   std::ranges::stable_sort(order, std::greater{}, [&](std::size_t i) {
     return std::pair(buffers[i].bytes, buffers[i].last - buffers[i].first);

@@ -45,7 +45,7 @@ bool accepts(const Option& option, const OptionValue& value) {
   }
   if (const auto* text = std::get_if<std::string>(&value)) {
     return kind == Kind::text &&
-           (option.choices.empty() || std::ranges::count(option.choices, *text) > 0);
+           (option.choices.empty() || std::ranges::contains(option.choices, *text));
   }
   return kind == Kind::flag && std::holds_alternative<bool>(value);
 }
@@ -53,7 +53,7 @@ bool accepts(const Option& option, const OptionValue& value) {
 std::size_t edit_distance(const std::string& from, const std::string& to) {
   const auto lower = [](unsigned char letter) { return std::tolower(letter); };
   std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
+  std::ranges::iota(row, 0);
   for (const char letter : from) {
     std::size_t diagonal = row[0]++;
     for (std::size_t i = 1; i < row.size(); ++i) {
@@ -121,7 +121,7 @@ Options::Options(const std::string& owner, const std::vector<Option>& declared,
   std::vector<std::string> names(declared.size());
   std::ranges::transform(declared, names.begin(), &Option::name);
   for (const auto& [key, value] : given) {
-    if (std::ranges::count(names, key) > 0) continue;
+    if (std::ranges::contains(names, key)) continue;
     throw OptionError(key, fmt::format("{} has no option \"{}\"; {}", owner, key,
                                        names.empty() ? "it takes none" : suggest(key, names)));
   }

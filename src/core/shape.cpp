@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <numeric>
+#include <utility>
 
 #include "wick/error.h"
 
@@ -26,11 +27,9 @@ constexpr std::int64_t max_elements = std::int64_t{1} << 48;
 
 }  // namespace
 
-std::size_t size_of(DType dtype) { return dtype_facts.at(static_cast<std::size_t>(dtype)).size; }
+std::size_t size_of(DType dtype) { return dtype_facts.at(std::to_underlying(dtype)).size; }
 
-std::string_view name_of(DType dtype) {
-  return dtype_facts.at(static_cast<std::size_t>(dtype)).name;
-}
+std::string_view name_of(DType dtype) { return dtype_facts.at(std::to_underlying(dtype)).name; }
 
 Shape::Shape(std::vector<std::int64_t> sizes) : sizes_(std::move(sizes)) {
   if (rank() > 4) throw InputError("the shape " + str() + " has more than four sizes");

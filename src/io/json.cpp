@@ -12,7 +12,7 @@ constexpr std::size_t deepest_nesting = 32;
 
 /// What people mean when they break the syntax in the usual ways. `read` ends at the fault.
 std::string cure_for(const std::string& complaint, std::string_view read) {
-  const auto says = [&](const char* words) { return complaint.find(words) != std::string::npos; };
+  const auto says = [&](const char* words) { return complaint.contains(words); };
   if (says("after backslash") || says("4 hex digits")) return R"(write a path with / or with \\)";
   if (says("ill-formed UTF-8")) return "save the file in UTF-8";
   if (says("must be escaped")) return "a closing quote may be missing";
@@ -106,7 +106,7 @@ class Validator final : public nlohmann::json_sax<Json> {
 
 Json parse_json(std::string_view text, const std::string& source) {
   // The parser would take a zero byte for the end of the text.
-  if (text.find('\0') != std::string_view::npos) {
+  if (text.contains('\0')) {
     throw InputError(source + ": the text holds zero bytes, but must be JSON in UTF-8");
   }
   Validator validator(text, source);

@@ -121,7 +121,7 @@ void Updater::append(const Trace& trace, Value loss, const Values& gradients) {
         is_own ? emit(Inspect(false), {trace.clock, graph.bind(rates.table), loss})[1] : Value{});
   }
   Values inspected{trace.clock, graph.bind(main_table), loss};
-  inspected.insert(inspected.end(), all.gradients.begin(), all.gradients.end());
+  inspected.append_range(all.gradients);
   const Values findings = emit(Inspect(true), inspected);
   all.verdict = findings[0];
   all.rate_share = findings[1];

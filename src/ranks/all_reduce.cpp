@@ -1,5 +1,6 @@
 #include "ranks/all_reduce.h"
 
+#include <ranges>
 #include <unordered_map>
 
 #include "core/program.h"
@@ -54,7 +55,7 @@ void sum_together(const Ranks& ranks, std::span<const Term> terms, float factor)
   unpack.tensors = types_of(values);
   unpack.factor = factor;
   const Values sums = emit(unpack, emit(AllReduce(ranks), emit(pack, values)));
-  for (std::size_t i = 0; i < terms.size(); ++i) *terms[i].value = sums[i];
+  for (const auto [term, sum] : std::views::zip(terms, sums)) *term.value = sum;
 }
 
 void sum_in_buckets(const Ranks& ranks, std::vector<Term> terms) {

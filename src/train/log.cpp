@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <mutex>
+#include <utility>
 
 namespace wick {
 namespace {
@@ -42,7 +43,7 @@ Logging& logging() {
 }
 
 spdlog::level::level_enum to_spdlog(LogLevel level) {
-  return spdlog_levels.at(static_cast<std::size_t>(level));
+  return spdlog_levels.at(std::to_underlying(level));
 }
 
 }  // namespace

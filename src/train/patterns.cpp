@@ -30,7 +30,7 @@ Matches match(const Patterns& patterns, const std::vector<std::string>& names,
   Matches matches;
   for (const std::string& pattern : patterns) {
     const std::vector<std::string> found = matching(pattern, names);
-    matches.names.insert(found.begin(), found.end());
+    matches.names.insert_range(found);
     if (!found.empty()) continue;
     matches.complaints.push_back(
         fmt::format(R"("{}" in "{}" matches no {}{})", pattern, key, what, hint(pattern, names)));

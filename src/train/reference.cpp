@@ -40,7 +40,7 @@ std::vector<ReferenceEntry> reference(const Registry& registry, const std::strin
   std::vector<std::string> known(entries.size());
   std::ranges::transform(entries, known.begin(), &ReferenceEntry::type);
   std::erase_if(entries, [&](const ReferenceEntry& entry) {
-    return entry.type != type && std::ranges::count(entry.aliases, type) == 0;
+    return entry.type != type && !std::ranges::contains(entry.aliases, type);
   });
   if (entries.empty())
     throw InputError("there is no type \"" + type + "\"; " + suggest(type, known));

@@ -100,7 +100,7 @@ void StartingWeights::assign_to(Parameters& parameters) const {
     }
   }
   Names idle = replaced.complaints;
-  idle.insert(idle.end(), ignored.complaints.begin(), ignored.complaints.end());
+  idle.append_range(ignored.complaints);
   if (replaced.names.size() == names.size()) idle.emplace_back(R"("replace" takes every tensor)");
   const std::string faults =
       section(R"(missing from the file (name them in "replace" to start them afresh))", missing) +

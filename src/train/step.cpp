@@ -1,5 +1,6 @@
 #include "train/step.h"
 
+#include <ranges>
 #include <unordered_map>
 
 #include "train/fit.h"
@@ -17,9 +18,8 @@ std::vector<LayerSummary> summarize(const Config& config, const Values& outputs,
     counts[name.substr(0, name.rfind('.'))] += master.shape().elements();
   }
   std::vector<LayerSummary> layers;
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    const LayerConfig& layer = config.layers[i];
-    layers.push_back({layer.name, layer.definition.type, outputs[i].shape(), counts[layer.name]});
+  for (const auto [layer, output] : std::views::zip(config.layers, outputs)) {
+    layers.push_back({layer.name, layer.definition.type, output.shape(), counts[layer.name]});
   }
   return layers;
 }
@@ -78,12 +78,12 @@ std::unique_ptr<Graph> TrainingStep::graph_for(ImageSize size, std::int64_t firs
   Values grads = within(config, "model", [&] { return gradients(scored.loss.value, weights); });
   const std::vector<bool> stopped =
       within(config, "optimizer", [&] { return updater_.frozen_at(first_step, trace); });
-  if (first_step == 0 && std::ranges::count(stopped, false) == 0) {
+  if (first_step == 0 && !std::ranges::contains(stopped, false)) {
     throw InputError(config.source + R"(: optimizer: "freeze_after" leaves nothing to train)");
   }
   for (std::size_t i = 0; i < grads.size(); ++i) grads[i] = stopped[i] ? Value{} : grads[i];
   // The second pass folds the sums of gradients where paths fork.
-  keep.insert(keep.end(), grads.begin(), grads.end());
+  keep.append_range(grads);
   fuse_if_enabled(config, *graph, keep);
 
   if (ranks_) {

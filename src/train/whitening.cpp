@@ -116,7 +116,7 @@ void assign_filters(Matrix moment, double eps, Parameter& weight) {
   const Matrix vectors = diagonalize(moment);
   const std::size_t size = moment.size();
   std::vector<std::size_t> strongest(size);
-  std::iota(strongest.begin(), strongest.end(), 0);
+  std::ranges::iota(strongest, 0);
   std::ranges::stable_sort(strongest, std::greater{}, [&](std::size_t i) { return moment[i][i]; });
 
   std::vector<float> filters = weight.values();

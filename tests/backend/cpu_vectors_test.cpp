@@ -21,7 +21,7 @@ struct Channels {
     for (std::int64_t i = 0; i < images * count; ++i) {
       const auto own_seed = static_cast<std::uint32_t>(seed + i / count + 2 * (first + i % count));
       const Floats plane = random_floats(height * width, own_seed, low);
-      values.insert(values.end(), plane.begin(), plane.end());
+      values.append_range(plane);
     }
     seed += 1000;
     return floats(graph, {images, count, height, width}, values);

@@ -18,7 +18,7 @@ bool may_leave_the_folder(const std::string& list) {
   }
   std::string unquoted = list;
   std::erase(unquoted, '"');
-  return unquoted.find("..") != std::string::npos;
+  return unquoted.contains("..");
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ std::vector<std::string> seeds(const test::Scratch& folder) {
 
 void parse(const std::string& input, const test::Scratch& /*folder*/) {
   std::string file = input;
-  if (input.find(next_file) != std::string::npos) {
+  if (input.contains(next_file)) {
     const std::vector<std::string> parts = files_in(input, 2);
     const std::uint64_t length = parts[0].size();
     file = std::string(reinterpret_cast<const char*>(&length), sizeof length) + parts[0] + parts[1];

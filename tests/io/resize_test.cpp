@@ -52,7 +52,7 @@ TEST(Resize, CropIsTheCentreOfTheWholeResize) {
 
 TEST(Resize, MasksTakeTheNearestPixel) {
   Mask mask{{2, 6}};
-  std::iota(mask.samples.begin(), mask.samples.end(), 1000);
+  std::ranges::iota(mask.samples, 1000);
   EXPECT_THAT(resize(mask, {3, 2}).samples, ElementsAre(1001, 1004, 1007, 1010, 1007, 1010));
   EXPECT_THAT(resize_and_crop(mask, 2, {2, 2}).samples, ElementsAre(1002, 1003, 1008, 1009));
 }

@@ -34,7 +34,7 @@ std::vector<Floats> results_of(const Values& outputs, const std::string& variant
   omp_set_num_threads(threads);
   int uses = 0;
   const auto choose = [&](const std::vector<std::string>& names) {
-    const bool is_offered = std::ranges::count(names, variant) > 0;
+    const bool is_offered = std::ranges::contains(names, variant);
     uses += is_offered ? 1 : 0;
     return is_offered ? variant : "plain";
   };

@@ -20,7 +20,7 @@ std::string unindented(const fs::path& file) {
 std::vector<fs::path> files_under(const fs::path& folder, const std::vector<fs::path>& extensions) {
   std::vector<fs::path> files;
   for (const fs::path& file : fs::recursive_directory_iterator(folder)) {
-    if (std::ranges::count(extensions, file.extension()) > 0) files.push_back(file);
+    if (std::ranges::contains(extensions, file.extension())) files.push_back(file);
   }
   return files;
 }

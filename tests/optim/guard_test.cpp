@@ -48,7 +48,7 @@ class Stepper {
       }
     }
     for (const auto& [name, tensor] : updater.state()) {
-      if (name != "skipped_steps" && name.find("accumulated") == std::string::npos) {
+      if (name != "skipped_steps" && !name.contains("accumulated")) {
         all[name] = tensor.values();
       }
     }

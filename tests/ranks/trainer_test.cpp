@@ -1,4 +1,4 @@
-#include <iostream>
+#include <print>
 
 #include "support/resumable.h"
 #include "support/thread_ranks.h"
@@ -82,7 +82,7 @@ TEST_F(SharedRun, AProgramJoinsByItself) {
   if (!Ranks::are_supported()) GTEST_SKIP() << "built without MPI";
   const wick::Ranks ranks = wick::Ranks::join();
   const wick::TrainResult result = wick::train(config, {.device = "cpu", .ranks = ranks});
-  if (ranks.leads()) std::cout << wick::to_json(result) << '\n';
+  if (ranks.leads()) std::println("{}", wick::to_json(result));
   EXPECT_EQ(result.progress.loss, train(config, {.device = "cpu"}).progress.loss);
 }
 

@@ -53,7 +53,7 @@ class Process {
     for (bool seen = false; !seen && !has_ended();) {
       std::array<char, 4096> events{};
       if (poll(&watch, 1, 5) <= 0 || read(watch.fd, events.data(), events.size()) <= 0) continue;
-      seen = std::string_view(events.data(), events.size()).find(prefix) != std::string::npos;
+      seen = std::string_view(events.data(), events.size()).contains(prefix);
     }
     // Closing takes milliseconds, in which the write would end.
     watches_.emplace_back(new int(watch.fd), [](const int* descriptor) {

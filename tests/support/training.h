@@ -26,7 +26,7 @@ class OnTask : public OnDevice {
   /// `overrides` follow those in `common`.
   Config config(const Overrides& overrides) const {
     Overrides all = common;
-    all.insert(all.end(), overrides.begin(), overrides.end());
+    all.append_range(overrides);
     Config config = folder.task(all);
     config.train.compile.choose_variant = untimed().choose_variant;
     return config;

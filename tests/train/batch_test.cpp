@@ -31,7 +31,7 @@ TEST(EpochShuffle, IsAPermutation) {
     std::vector<Index> order = order_of(size, 5, 2);
     std::ranges::sort(order);
     std::vector<Index> all(order.size());
-    std::iota(all.begin(), all.end(), 0);
+    std::ranges::iota(all, 0);
     EXPECT_EQ(order, all) << size;
   }
 }
@@ -72,7 +72,7 @@ TEST_P(BatchStage, GathersAndNormalisesTheSamplesOfEachStep) {
     const Index size = shape.elements() / shape[0];
     const Index channels = shape.channels();
     std::vector<std::int32_t> labels(11);
-    std::iota(labels.begin(), labels.end(), 0);
+    std::ranges::iota(labels, 0);
     const Floats noise = random_floats(shape.elements(), 1, 0, 255);
     const Split split(shape, {noise.begin(), noise.end()}, labels);
     PixelStatistics statistics;

@@ -85,7 +85,7 @@ TEST_P(EarlyStart, EndsWithABadFilesErrorAndWritesNothing) {
 TEST_P(EarlyStart, EachStepFindsItsSamplesOnTheDevice) {
   const Scratch folder;
   std::vector<std::uint8_t> pixels(sample_count);
-  std::iota(pixels.begin(), pixels.end(), 1);
+  std::ranges::iota(pixels, 1);
   const std::vector<std::uint16_t> masks(pixels.begin(), pixels.end());
   Split split({sample_count, 1, 1, 1}, pixels, {}, masks);
   const auto arrivals = std::make_shared<Arrivals>(sample_count);

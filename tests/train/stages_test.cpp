@@ -19,7 +19,7 @@ class Staged : public OnTask {
   Config convolutional(const Overrides& overrides) {
     Overrides all{R"(model=[{"type":"conv","channels":4,"kernel":3,"padding":1},
                             {"type":"global_avg_pool"},{"type":"flatten"},{"type":"log_softmax"}])"};
-    all.insert(all.end(), overrides.begin(), overrides.end());
+    all.append_range(overrides);
     return config(all);
   }
 };

@@ -49,7 +49,7 @@ TEST_P(Streaming, GivesTheSameWeightsAndFiguresAsResidentData) {
 
 TEST_P(Streaming, FollowsTheClockWhereverItIs) {
   std::vector<std::uint8_t> pixels(50);
-  std::iota(pixels.begin(), pixels.end(), 0);
+  std::ranges::iota(pixels, 0);
   DeviceSplit data({{50, 1, 1, 1}, pixels, {pixels.begin(), pixels.end()}}, {{0}, {1 / 255.0}},
                    device(), {"stream", 4});
   ASSERT_TRUE(data.streams());

@@ -66,7 +66,7 @@ struct Case {
         if (truth == ignored || truth == classes) continue;
         const auto score = [&](int c) { return values[(image * classes + c) * area + pixel]; };
         std::vector<int> order(classes);
-        std::iota(order.begin(), order.end(), 0);
+        std::ranges::iota(order, 0);
         std::ranges::sort(order, {}, [&](int c) { return std::pair(-score(c), c); });
         ++cells[{truth, order[0]}];
         ++labels;

@@ -22,7 +22,7 @@ class UpdateOptionsInConfig : public OnTask {
   UpdateOptionsInConfig() {
     folder.write_task();
     const Floats start = random_floats(first_bias + classes, 1, -0.1F, 0.1F);
-    w.assign(start.begin(), start.end());
+    w.assign_range(start);
     write_safetensors(folder / "start",
                       {{},
                        {{"fc.weight", {{classes, pixels}, part(w, 0, first_bias)}},

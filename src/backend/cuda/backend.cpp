@@ -105,7 +105,7 @@ class CudaBackend final : public Backend {
     }
     // Between two graphs the GPU idles for microseconds, so a short program that runs many times
     // is also recorded several times over. But NCCL needs all ranks to launch the same capture.
-    const int most = std::ranges::count(steps, collective_lane, &Step::lane) > 0 ? 1 : 8;
+    const int most = std::ranges::contains(steps, collective_lane, &Step::lane) ? 1 : 8;
     const int repeats = std::clamp(kernels_per_graph / static_cast<int>(steps.size()), 1, most);
     return [this, steps, repeats, once = capture(steps),
             several = GraphExec()](std::int64_t times) mutable {

@@ -29,7 +29,7 @@ Descriptor& Descriptor::set_raw(cudnnBackendAttributeName_t name, cudnnBackendAt
 
 Descriptor& Descriptor::link(cudnnBackendAttributeName_t name,
                              const std::vector<Descriptor>& parts) {
-  linked_.insert(linked_.end(), parts.begin(), parts.end());
+  linked_.append_range(parts);
   return set(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, raw_of(parts));
 }
 

@@ -38,7 +38,7 @@ bool is_trustworthy(const Descriptor& engine, DType dtype) {
 bool compiles_at_run_time(const Descriptor& engine) {
   const auto notes = engine.get<cudnnBackendBehaviorNote_t>(
       CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE, CUDNN_TYPE_BEHAVIOR_NOTE, CUDNN_BEHAVIOR_NOTE_TYPE_COUNT);
-  return std::ranges::count(notes, CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION) > 0;
+  return std::ranges::contains(notes, CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION);
 }
 
 /// "VERSION ENGINE KNOB=VALUE...": enough to build the plan again without asking the heuristics.
@@ -100,7 +100,7 @@ std::vector<std::string> suggestions(const Descriptor& graph, DType dtype, bool 
       if (!is_trustworthy(engine, dtype) || (!may_compile && compiles_at_run_time(engine)))
         continue;
       const std::string spelling = spell(config, engine);
-      if (std::ranges::count(found, spelling) == 0) found.push_back(spelling);
+      if (!std::ranges::contains(found, spelling)) found.push_back(spelling);
       if (found.size() == (may_compile ? most_compiled : most_timed)) return found;
     }
     // The fallback engines are slow even to time, so they are only for when there is no other.

@@ -57,7 +57,7 @@ fs::path locate_cifar(const fs::path& folder, Part part) {
 Source read_cifar(const fs::path& file, Findings& /*findings*/) {
   const fs::path folder = file.parent_path();
   const std::string name = lowercase(file.filename().string());
-  const bool has_ten = name.find("_batch") != std::string::npos;
+  const bool has_ten = name.contains("_batch");
   Paths files{file};
   for (int batch = 2; name == "data_batch_1.bin" && batch <= 5; ++batch) {
     files.push_back(folder / fmt::format("data_batch_{}.bin", batch));

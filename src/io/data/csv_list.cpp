@@ -71,7 +71,7 @@ std::optional<Layout> layout_from(const CsvRow& row, char separator) {
 
 /// The separator is the one under which a header, or a path with a label, comes first.
 Layout find_layout(const std::string& text, const fs::path& file) {
-  if (text.find('\0') != std::string::npos) {
+  if (text.contains('\0')) {
     throw InputError(file.string() + ": it is UTF-16 or no text at all; save it as CSV in UTF-8");
   }
   std::optional<Layout> best;
@@ -217,7 +217,7 @@ Source read_csv_list(const fs::path& file, Findings& findings) {
 
   Source source = source_of_files(file, std::move(images));
   const std::set<std::string> names(targets.begin(), targets.end());
-  source.label_names.assign(names.begin(), names.end());
+  source.label_names.assign_range(names);
   for (const std::string& target : targets) {
     source.labels.push_back(static_cast<std::int32_t>(
         std::ranges::lower_bound(source.label_names, target) - source.label_names.begin()));

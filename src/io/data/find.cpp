@@ -33,7 +33,7 @@ std::string_view format_of_split(const fs::path& path) {
   if (extension == ".csv" || extension == ".tsv") return "csv";
   if (extension == ".npy") return "npy";
   if (extension == ".bin") return "cifar";
-  return path.filename().string().find("-images") != std::string::npos ? "idx" : "";
+  return path.filename().string().contains("-images") ? "idx" : "";
 }
 
 }  // namespace

@@ -102,8 +102,8 @@ Source read_class_folders(const fs::path& folder, Findings& findings) {
   Paths documents;
   for (const auto& [entry, contents] : list_entries(folder)) {
     if (contents) {
-      images.insert(images.end(), contents->images.begin(), contents->images.end());
-      documents.insert(documents.end(), contents->documents.begin(), contents->documents.end());
+      images.append_range(contents->images);
+      documents.append_range(contents->documents);
       if (images.size() == labels.size()) {
         findings.warn(entry.string() + " holds no images");
       }

@@ -50,7 +50,7 @@ bool is_ascii(std::string_view text) {
 }
 
 bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
+  return std::ranges::contains(words, word);
 }
 
 bool is_folder(const fs::path& path) {
@@ -72,7 +72,7 @@ Paths list_folder(const fs::path& folder) {
 fs::path find_entry(const Paths& entries, const std::vector<std::string>& names) {
   fs::path found;
   for (const fs::path& entry : entries) {
-    if (std::ranges::count(names, lowercase(entry.filename().string())) == 0) continue;
+    if (!std::ranges::contains(names, lowercase(entry.filename().string()))) continue;
     if (!found.empty()) {
       throw InputError(found.string() + " and " + entry.string() + " mean the same; keep one");
     }

@@ -161,7 +161,7 @@ Source read_npy(const fs::path& images, Findings& /*findings*/) {
                                                        {count, height, width},
                                                        {count, 1, height, width},
                                                        {count, height, width, 1}};
-  if (std::ranges::count(fitting, labels.sizes()) == 0) {
+  if (!std::ranges::contains(fitting, labels.sizes())) {
     labels.refuse_shape(fmt::format("{0} needs {1} class numbers, or masks of {1}x{2}x{3}",
                                     images.filename().string(), count, height, width));
   }

@@ -66,7 +66,7 @@ void NpyFile::parse_header(const std::string& header) {
   type = type.substr(0, type.find_first_of("'\""));
   constexpr std::array<std::string_view, 12> numbers{"b1", "u1", "u2", "u4", "u8", "i1",
                                                      "i2", "i4", "i8", "f2", "f4", "f8"};
-  if (type.empty() || std::ranges::count(numbers, type.substr(1)) == 0) {
+  if (type.empty() || !std::ranges::contains(numbers, type.substr(1))) {
     fail(fmt::format("its dtype is \"{:.20}\", but must be of plain numbers, such as uint8", type));
   }
   is_big_endian_ = type[0] == '>';

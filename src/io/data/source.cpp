@@ -82,7 +82,7 @@ std::uint64_t hash_together(std::uint64_t first, std::uint64_t second) {
 
 std::vector<std::int64_t> numbers_below(std::int64_t count) {
   std::vector<std::int64_t> numbers(static_cast<std::size_t>(count));
-  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::iota(numbers, 0);
   return numbers;
 }
 

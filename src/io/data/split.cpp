@@ -103,7 +103,7 @@ PixelStatistics measure_pixels(const Split& split) {
   const auto group = static_cast<std::int64_t>(ceil_div(bytes_in_group, split.image_bytes()));
   on_all_cores(ceil_div(split.size(), group), [&](std::int64_t number) {
     std::vector<std::int64_t> samples(std::min(group, split.size() - number * group));
-    std::iota(samples.begin(), samples.end(), number * group);
+    std::ranges::iota(samples, number * group);
     std::vector<std::uint8_t> all(samples.size() * split.image_bytes());
     split.copy(samples, all.data(), nullptr);
     std::vector<std::uint64_t> own_sums(stripe);

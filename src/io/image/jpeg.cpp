@@ -38,7 +38,7 @@ void on_message(j_common_ptr jpeg, int level) {
   // Cameras and editors write these oddities into files whose pixels are whole.
   constexpr std::array harmless{JWRN_EXTRANEOUS_DATA, JWRN_JFIF_MAJOR, JWRN_ADOBE_XFORM,
                                 JWRN_NOT_SEQUENTIAL};
-  if (level < 0 && std::ranges::count(harmless, jpeg->err->msg_code) == 0) on_error(jpeg);
+  if (level < 0 && !std::ranges::contains(harmless, jpeg->err->msg_code)) on_error(jpeg);
 }
 
 /// A scan of a few bytes can cost a pass over the whole picture. Encoders write about ten.

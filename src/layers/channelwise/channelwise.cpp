@@ -12,7 +12,7 @@ ChainValues ChainValues::of(const Values& inputs) {
 
 Values ChainValues::list(const Values& rest) const {
   Values inputs{x, mean, variance, weight, bias, before, after};
-  inputs.insert(inputs.end(), rest.begin(), rest.end());
+  inputs.append_range(rest);
   return inputs;
 }
 

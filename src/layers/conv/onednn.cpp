@@ -87,8 +87,7 @@ struct Plan {
   dnnl::primitive_desc description;
   bool is_fixed = false;
   dnnl::primitive convolution = dnnl::primitive(description);
-  bool calls_sgemm =
-      std::string_view(description.impl_info_str()).find("gemm") != std::string_view::npos;
+  bool calls_sgemm = std::string_view(description.impl_info_str()).contains("gemm");
   dnnl::stream stream = dnnl::stream(engine());
   std::unordered_map<int, memory> arguments = {};
   dnnl::reorder reorder = {};

@@ -1,5 +1,7 @@
 #include "train/checkpoint/checkpoint.h"
 
+#include <ranges>
+
 #include <fmt/format.h>
 
 #include "core/backend.h"
@@ -85,7 +87,7 @@ CheckpointWriter::CheckpointWriter(std::filesystem::path path, Model& model, Nam
       metadata_(model_metadata(model.config(), model.parameters().compute_dtype())),
       tensors_(std::move(state)) {
   metadata_[checkpoint_key] = format_version;
-  std::ranges::copy(model.parameters().all(), std::back_inserter(tensors_));
+  tensors_.append_range(model.parameters().all());
   for (const Parameter& tensor : tensors_) {
     offsets_.push_back(offsets_.back() + align_buffer(tensor.master.type().bytes()));
   }
@@ -102,9 +104,8 @@ bool CheckpointWriter::has_rested(double seconds) {
 void CheckpointWriter::snapshot() {
   wait();
   if (!snapshot_) snapshot_ = make_snapshot(device_, offsets_.back());
-  for (std::size_t i = 0; i < tensors_.size(); ++i) {
-    const Tensor& tensor = tensors_[i].master;
-    snapshot_->copy(offsets_[i], tensor.data(), tensor.type().bytes());
+  for (const auto [tensor, offset] : std::views::zip(tensors_, offsets_)) {
+    snapshot_->copy(offset, tensor.master.data(), tensor.master.type().bytes());
   }
 }
 
@@ -113,8 +114,8 @@ void CheckpointWriter::write(RunState state, NamedTensors on_host) {
   writing_ = std::async(
       std::launch::async, [this, buffer, state = std::move(state), on_host = std::move(on_host)] {
         Safetensors file{metadata_, {{state_name(), stored_bytes(to_json(state))}}};
-        for (std::size_t i = 0; i < tensors_.size(); ++i) {
-          file.tensors[tensors_[i].name] = stored(tensors_[i], &buffer[offsets_[i]]);
+        for (const auto [tensor, offset] : std::views::zip(tensors_, offsets_)) {
+          file.tensors[tensor.name] = stored(tensor, &buffer[offset]);
         }
         for (const Parameter& tensor : on_host) {
           file.tensors[tensor.name] = stored(tensor, tensor.master.data());

@@ -24,7 +24,7 @@ void require_same_run(const RunFolder& folder, const Checkpoint* checkpoint, con
   } else if (const auto file = folder.config()) {
     changes = compare_configs(read_file(*file, largest_resolved_config), file->string(), config);
   }
-  refused.insert(refused.end(), changes.refused.begin(), changes.refused.end());
+  refused.append_range(changes.refused);
   if (refused.size() > most_listed) {
     refused[most_listed] = fmt::format("and {} more", refused.size() - most_listed);
     refused.resize(most_listed + 1);

@@ -18,7 +18,7 @@ Names keys_of(const Json& object) {
 bool mentions(const std::string& text, const std::string& parameter) {
   const std::string word = "$" + parameter;
   for (std::size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + 1)) {
-    if (std::string_view("\" */").find(text[at + word.size()]) != std::string::npos) return true;
+    if (std::string_view("\" */").contains(text[at + word.size()])) return true;
   }
   return false;
 }
@@ -35,7 +35,7 @@ Block read_block(const Json& definition, const Place& place) {
   const std::string body = to_text(*block.layers);
   for (const std::string& name : keys_of(block.parameters)) {
     require_short(name, place);
-    if (std::ranges::count(layer_keys, name) > 0) {
+    if (std::ranges::contains(layer_keys, name)) {
       place.fail(excerpt(name) + " cannot be a parameter, because every layer has that key");
     }
     if (!mentions(body, name)) place.fail("no layer uses the parameter " + excerpt("$" + name));
@@ -103,7 +103,7 @@ std::map<std::string, Block> read_blocks(const Json& document, const std::string
 Arguments Arguments::of(const Json& entry, const std::string& type, const Block& block,
                         const Place& place) {
   Names known = keys_of(block.parameters);
-  known.insert(known.end(), layer_keys.begin(), layer_keys.end());
+  known.append_range(layer_keys);
   place.require_keys(entry, type, known);
   Arguments arguments;
   for (const auto& [name, fallback] : block.parameters.items()) {
@@ -121,12 +121,11 @@ Json Arguments::substitute(const Json& value, const Place& place) const {
     pending.pop_back();
     if (part.is_structured()) {
       for (Json& inner : part) pending.push_back(&inner);
-    } else if (part.is_string() && part.get<std::string>().find('$') != std::string::npos) {
+    } else if (part.is_string() && part.get<std::string>().contains('$')) {
       part = evaluate(values, part.get<std::string>(), place);
       const std::string text = to_text(part);
       // It would be taken for a parameter when the saved config is read.
-      if (text.find('$') != std::string::npos)
-        place.fail("a default cannot hold a $: " + excerpt(part));
+      if (text.contains('$')) place.fail("a default cannot hold a $: " + excerpt(part));
       bytes += text.size();
       if (bytes > largest_config) place.fail("parameters expand past the limit of 16 MiB");
     }

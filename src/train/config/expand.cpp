@@ -34,7 +34,7 @@ class Expander {
     const std::string output = expand_list(model, {"", "model", {}, {{input, input}}}, input);
     if (layers_.empty()) Place{source_, "model"}.fail("every layer is switched off");
     std::set<std::string> read{output};
-    for (const LayerConfig& layer : layers_) read.insert(layer.inputs.begin(), layer.inputs.end());
+    for (const LayerConfig& layer : layers_) read.insert_range(layer.inputs);
     for (const LayerConfig& layer : layers_) {
       if (read.contains(layer.name)) continue;
       Place{source_, layer.origin}.fail("nothing reads the output of " + excerpt(layer.name) +

@@ -41,7 +41,7 @@ void apply_override(Json& document, const std::string& assignment, const Spellin
   const std::size_t equals = assignment.find('=');
   const std::string path = assignment.substr(0, equals);
   const Names keys = split_path(path);
-  if (equals == std::string::npos || std::ranges::count(keys, "") > 0 ||
+  if (equals == std::string::npos || std::ranges::contains(keys, "") ||
       keys.size() > longest_path) {
     place.fail("expected PATH=VALUE, such as train.epochs=3");
   }

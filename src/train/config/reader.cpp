@@ -42,7 +42,7 @@ void Place::require(bool holds, const std::string& what, const Json& found,
 void Place::require_keys(const Json& object, const std::string& owner, const Names& known) const {
   require(object.is_object(), owner, object, "an object");
   for (const auto& [key, value] : object.items()) {
-    if (std::ranges::count(known, key) > 0) continue;
+    if (std::ranges::contains(known, key)) continue;
     fail(owner + " has no option " + excerpt(key) + "; " +
          (known.empty() ? "it takes none" : suggest(key, known)));
   }
@@ -52,7 +52,7 @@ Options Place::options(const Json& object, const std::string& owner,
                        const std::vector<Option>& declared, const Names& others) const {
   Names known(declared.size());
   std::ranges::transform(declared, known.begin(), &Option::name);
-  known.insert(known.end(), others.begin(), others.end());
+  known.append_range(others);
   require_keys(object, owner, known);
 
   OptionValues given;
@@ -90,9 +90,9 @@ std::filesystem::path Place::file(std::string written) const {
   // On Linux a name may hold any of these, so a file that is there is taken as it is written.
   const auto is_control = [](unsigned char letter) { return letter < ' '; };
   const bool has_control = std::ranges::any_of(written, is_control);
-  if (!has_control && written.find('\\') == std::string::npos) return written;
+  if (!has_control && !written.contains('\\')) return written;
   std::error_code ignored;
-  if (written.find('\0') == std::string::npos && std::filesystem::exists(written, ignored)) {
+  if (!written.contains('\0') && std::filesystem::exists(written, ignored)) {
     return written;
   }
   if (has_control) {

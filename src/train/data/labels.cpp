@@ -17,8 +17,7 @@ namespace {
 /// Spreadsheets write 3 as 3.0 or 3,0, and NumPy as 3.0e+00. Without its sign, 3E1 is a name.
 std::optional<std::int32_t> whole_number(std::string text) {
   std::ranges::replace(text, ',', '.');
-  const auto format =
-      text.find('+') == text.npos ? std::chars_format::fixed : std::chars_format::scientific;
+  const auto format = text.contains('+') ? std::chars_format::scientific : std::chars_format::fixed;
   double number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, format);
   const bool is_whole = error == std::errc() && end == text.data() + text.size() &&

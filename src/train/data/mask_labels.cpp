@@ -24,7 +24,7 @@ void MaskLabels::convert(Mask& mask, std::int64_t sample) {
   std::vector<std::uint16_t>& labels = mask.samples;
   const auto is_other = [](int label) { return label != 0 && label != white; };
   if (std::ranges::any_of(labels, is_other)) lower_to(with_other_, sample);
-  if (std::ranges::find(labels, white) != labels.end()) {
+  if (std::ranges::contains(labels, white)) {
     lower_to(with_white_, sample);
     if (white_is_one(decoding_)) std::ranges::replace(labels, white, 1);
   }

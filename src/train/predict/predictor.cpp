@@ -1,6 +1,8 @@
 #include "backend/guest_scope.h"
 #include "train/predict/state.h"
 
+#include <ranges>
+
 namespace wick {
 namespace {
 
@@ -119,8 +121,8 @@ Mask Predictor::segment(const Pixels& picture) const {
 std::vector<Mask> Predictor::segment(std::span<const Pixels> pictures) const {
   std::vector<Image> changed;
   std::vector<Mask> masks = state_->segment(state_->views_of(pictures, changed));
-  for (std::size_t i = 0; i < masks.size(); ++i) {
-    if (masks[i].size != pictures[i].size) masks[i] = resize(masks[i], pictures[i].size);
+  for (auto [mask, picture] : std::views::zip(masks, pictures)) {
+    if (mask.size != picture.size) mask = resize(mask, picture.size);
   }
   return masks;
 }

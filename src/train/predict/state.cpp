@@ -143,7 +143,7 @@ std::vector<Mask> Predictor::State::segment(std::span<const Strided> images, Ind
 Guesses Predictor::State::largest(std::span<const float> shares, int top) const {
   if (top < 1) throw InputError("top is " + std::to_string(top) + ", but must be at least 1");
   std::vector<std::int32_t> order(shares.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   const auto last = order.begin() + std::min<std::ptrdiff_t>(top, std::ssize(order));
   std::ranges::partial_sort(order, last, {}, [&](int i) { return std::pair(-shares[i], i); });
   Guesses best;

@@ -108,7 +108,7 @@ std::vector<std::int64_t> samples_to_overlay(const Evaluation& figures) {
   }
   for (std::int64_t i = 0; i < other_overlays; ++i) {
     const std::int64_t sample = figures.samples * (2 * i + 1) / (2 * other_overlays);
-    if (std::ranges::count(samples, sample) == 0) samples.push_back(sample);
+    if (!std::ranges::contains(samples, sample)) samples.push_back(sample);
   }
   return samples;
 }

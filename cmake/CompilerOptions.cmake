@@ -5,6 +5,8 @@ function(wick_compile_options target)
     COMPILE_WARNING_AS_ERROR ${WICK_WARNINGS_AS_ERRORS})
   # Without errno and trapping math, loops with sqrt or a comparison vectorise. No result changes.
   set(cxx -Wall -Wextra -Wno-missing-field-initializers -fno-math-errno -fno-trapping-math)
+  # Wide vectors pass by value only between inline functions.
+  list(APPEND cxx -Wno-psabi)
   if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
     # `a | b ? x : y` avoids a branch on purpose.
     list(APPEND cxx -Wno-bitwise-conditional-parentheses)

@@ -9,6 +9,7 @@
 //   team.write(f): the output's row; last, and only if `data.output` is there
 //   team.at(channel): one element of the first input
 //   team.leads(): true in one lane, for what is done once for each row
+// `start` must change no result, and on the CPU `combine` also gets whole vectors.
 // Neighbouring rows run in lockstep, so `fold` and `write` must not depend on a row's own data.
 
 #include <limits>

@@ -1,13 +1,31 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
+#include <numeric>
 #include <span>
+#include <utility>
 
 #include "backend/builtin_op.h"
 #include "backend/cpu/parallel.h"
 #include "backend/row.h"
 
 namespace wick::cpu {
+
+/// Combines a vector's halves until one lane is left.
+template <class Lanes, class Combine>
+auto fold_lanes(Lanes lanes, Combine combine) {
+  constexpr std::size_t half = sizeof lanes / sizeof lanes[0] / 2;
+  if constexpr (half == 1) {
+    return combine(lanes[0], lanes[1]);
+  } else {
+    return [&]<std::size_t... I>(std::index_sequence<I...> /*places*/) {
+      return fold_lanes(combine(__builtin_shufflevector(lanes, lanes, I...),
+                                __builtin_shufflevector(lanes, lanes, (half + I)...)),
+                        combine);
+    }(std::make_index_sequence<half>{});
+  }
+}
 
 template <class Body, int Width>
 struct VectorTeam {
@@ -24,23 +42,22 @@ struct VectorTeam {
       for (Index c = 0; c < channels; ++c) start = combine(start, apply(term, c));
       return start;
     }
-    Vec<width, Result> lanes = splat<width>(start);
-    Index c = 0;
-    for (; c + width <= channels; c += width) {
-      each<width>([&](int i) { lanes[i] = combine(lanes[i], apply(term, c + i)); });
-    }
-    if (c < channels) {
-      // The last vector overlaps the one before, and only its new lanes count.
-      each<width>(
-          [&, last = channels - width, seen = static_cast<int>(c + width - channels)](int i) {
-            const Result old = lanes[i];
-            const Result combined = combine(old, apply(term, last + i));
-            lanes[i] = i < seen ? old : combined;
-          });
-    }
-    if constexpr (width > 8) each<8>([&](int i) { lanes[i] = combine(lanes[i], lanes[i + 8]); });
-    each<4>([&](int i) { lanes[i] = combine(lanes[i], lanes[i + 4]); });
-    return combine(combine(lanes[0], lanes[2]), combine(lanes[1], lanes[3]));
+    // In an array, the lanes would be combined through memory, or one at a time.
+    using Lanes [[gnu::vector_size(width * sizeof(Result))]] = Result;
+    const auto terms = [&](Index first) {
+      Vec<width, Result> values;
+      each<width>([&](int i) { values[i] = apply(term, first + i); });
+      return std::bit_cast<Lanes>(values);
+    };
+    // The last vector goes first. It overlaps the one before, and only its new lanes count.
+    const Index last = channels - width;
+    const auto seen = static_cast<Result>(-channels & (width - 1));
+    Vec<width, Result> numbers;
+    std::ranges::iota(numbers, 0);
+    const Lanes starts = start - Lanes{};
+    Lanes lanes = std::bit_cast<Lanes>(numbers) < seen ? starts : combine(starts, terms(last));
+    for (Index c = 0; c < last; c += width) lanes = combine(lanes, terms(c));
+    return fold_lanes(lanes, combine);
   }
 
   template <class Term>

@@ -64,7 +64,7 @@ struct LogSoftmaxGradientBody : RowBody<T> {
     // `extra` does not shrink with the max, so the channel that sets the max answers for it.
     constexpr Index none = std::numeric_limits<Index>::max();
     const Index first_largest = team.fold(
-        none, [](Index a, Index b) { return a < b ? a : b; },
+        none, [](auto a, auto b) { return a < b ? a : b; },
         [=](Index c, float x, float /*dy*/) { return x == softmax.max ? c : none; });
     const float share = extra * softmax.per_total * total;
     team.write([=](Index c, float x, float dy) {

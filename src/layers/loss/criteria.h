@@ -46,11 +46,17 @@ struct Likelihood {
     const float at_label = own * sample.weight;
     const float loss = -at_label * softmax.log_probability(team.at(sample.label));
     const auto write_gradient = [&](float mass, auto everywhere) {
-      sample.write_gradient(team, [=, label = sample.label, normalizes = normalizes](
-                                      auto c, float x, float /*second*/) {
-        const float expected = softmax.probability(x) * mass;
-        return (normalizes ? expected : 0) - everywhere(c) - (c == label ? at_label : 0);
-      });
+      const auto wanted = [=, label = sample.label](auto c) {
+        return everywhere(c) + (c == label ? at_label : 0);
+      };
+      if (normalizes) {
+        sample.write_gradient(team, [=](auto c, float x, float /*second*/) {
+          return softmax.probability(x) * mass - wanted(c);
+        });
+      } else {
+        sample.write_gradient(team,
+                              [=](auto c, float /*x*/, float /*second*/) { return -wanted(c); });
+      }
     };
     if (spread == 0) {
       write_gradient(at_label, [](auto /*c*/) { return 0.0F; });

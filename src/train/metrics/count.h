@@ -24,7 +24,7 @@ template <class Team>
 WICK_INLINE int rank_of(const Team& team, int label) {
   const float own = team.at(label);
   const int ahead = team.fold(
-      0, [](int a, int b) { return a + b; },
+      0, [](auto a, auto b) { return a + b; },
       [own, label](auto c, float x, float /*second*/) {
         return static_cast<int>((x > own) | ((x == own) & (c < label)));
       });

@@ -46,7 +46,7 @@ struct DecideBody : RowBody<T> {
     const float top = largest(team, [](auto /*c*/, float x, float /*second*/) { return x; });
     const int none = classes;
     const int first = team.fold(
-        none, [](int a, int b) { return a < b ? a : b; },
+        none, [](auto a, auto b) { return a < b ? a : b; },
         [top, none](auto c, float x, float /*second*/) {
           return x == top ? static_cast<int>(c) : none;
         });

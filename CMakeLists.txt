@@ -11,7 +11,7 @@ include(GNUInstallDirs)
 option(WICK_BUILD_TESTS "Build the tests" OFF)
 option(WICK_INSTALL "Add wick to the installation" ${PROJECT_IS_TOP_LEVEL})
 option(WICK_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
-option(WICK_PORTABLE "Compile spdlog, fmt and libjpeg in, so that the program runs on other distributions" OFF)
+option(WICK_PORTABLE "Compile libstdc++, spdlog, fmt and libjpeg in, so that the program runs on other distributions" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)

@@ -1,12 +1,13 @@
 # All that building and testing wick needs, for Linux machines without apt or without root:
 #   conda env create --file environment.yml && conda activate wick
-# For the GPU, add the toolkit:
-#   conda install -c conda-forge cuda-nvcc cuda-cudart-dev cuda-cudart-static libcublas-dev cudnn=9
+# For the GPU, the toolkit gets an environment of its own, as nvcc needs an earlier g++:
+#   conda create -c conda-forge -p ~/cuda cuda-nvcc=13 cuda-cudart-static libcublas-dev cudnn=9
+#   export CUDACXX=~/cuda/bin/nvcc CUDAHOSTCXX=~/cuda/bin/x86_64-conda-linux-gnu-g++
 name: wick
 channels: [conda-forge]
 dependencies:
-  - cxx-compiler
-  - cmake>=3.25
+  - gxx=16
+  - cmake>=4.4
   - ninja
   - cli11
   - fmt

@@ -38,7 +38,7 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 find_package(CUDAToolkit 13 QUIET)
 # cuDNN and cuBLASLt load on first use, so the build needs only their headers.
-find_path(CUDNN_INCLUDE_DIR cudnn_graph.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+find_path(CUDNN_INCLUDE_DIR cudnn_graph.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CMAKE_CUDA_COMPILER}/../../include)
 if(NOT CUDAToolkit_FOUND OR NOT CUDNN_INCLUDE_DIR)
   message(FATAL_ERROR "wick's GPU code needs CUDA 13 or later (found: ${CMAKE_CUDA_COMPILER_VERSION}) and "
     "cuDNN 9 (found: ${CUDNN_INCLUDE_DIR}); -DWICK_WITH_CUDA=OFF builds for the CPU alone")

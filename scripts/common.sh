@@ -77,8 +77,7 @@ require_sanitizers() {
 find_cuda_toolkit() {
   local nvcc=${CUDACXX:-$(command -v nvcc || echo /usr/local/cuda/bin/nvcc)}
   # Any host compiler can preprocess this; CMake picks the one that compiles.
-  # shellcheck disable=SC2086
-  "$nvcc" --allow-unsupported-compiler -E -x cu ${CONDA_PREFIX:+-I$CONDA_PREFIX/include} - &>/dev/null <<'END' || return
+  "$nvcc" --allow-unsupported-compiler -E -x cu -I"${nvcc%/*}/../include" - &>/dev/null <<'END' || return
 #if __CUDACC_VER_MAJOR__ < 13 || !__has_include(<cudnn_graph.h>)
 #error
 #endif

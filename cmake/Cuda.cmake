@@ -29,8 +29,8 @@ if(PROJECT_IS_TOP_LEVEL AND NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED
   set(CMAKE_CUDA_ARCHITECTURES "${usual_gpus}" CACHE STRING "The GPUs to build for")
 endif()
 enable_language(CUDA)
-# nvcc's host compiler is older than wick's, and its libstdc++ must not be the one linked.
-list(FILTER CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES EXCLUDE REGEX "/gcc/")
+# nvcc's host compiler is older than wick's, so link from the toolkit's folders and not from that one's.
+set(CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES ${CMAKE_CUDA_HOST_IMPLICIT_LINK_DIRECTORIES})
 if(NOT PROJECT_IS_TOP_LEVEL)
   # The including project's list stays its own, and may be nvcc's default, which is too old.
   set(WICK_CUDA_ARCHITECTURES "${usual_gpus}" CACHE STRING "The GPUs to build wick for")

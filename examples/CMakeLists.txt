@@ -23,8 +23,8 @@ add_executable(custom_layer custom_layer/main.cpp custom_layer/composed.cpp cust
 target_link_libraries(custom_layer PRIVATE wick::wick)
 if(CMAKE_CUDA_COMPILER)
   enable_language(CUDA)
-  # nvcc's host compiler is older than wick's, and its libstdc++ must not be the one linked.
-  list(FILTER CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES EXCLUDE REGEX "/gcc/")
+  # nvcc's host compiler is older than wick's, so link from the toolkit's folders and not from that one's.
+  set(CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES ${CMAKE_CUDA_HOST_IMPLICIT_LINK_DIRECTORIES})
   target_sources(custom_layer PRIVATE custom_layer/hard_swish.cu)
   target_compile_definitions(custom_layer PRIVATE WITH_CUDA_KERNEL)
 endif()

@@ -67,9 +67,7 @@ class IdxFile {
     // Reading on also makes zlib compare its checksum.
     std::array<std::uint8_t, 1> extra{};
     if (read(extra) > 0) fail(describe_sizes() + ", but more bytes than that follow");
-    int status = Z_OK;
-    gzerror(file_.get(), &status);
-    if (status != Z_OK) fail("it is truncated: the gzip checksum is missing");
+    if (ended_early_) fail("it is truncated: the gzip checksum is missing");
     return values;
   }
 
@@ -80,8 +78,11 @@ class IdxFile {
  private:
   std::size_t read(std::span<std::uint8_t> target) {
     const int count = gzread(file_.get(), target.data(), static_cast<unsigned>(target.size()));
-    // zlib's message starts with the file's name.
-    if (count < 0) throw InputError(gzerror(file_.get(), nullptr) + std::string("; it is damaged"));
+    int status = Z_OK;
+    // zlib's message starts with the file's name. The next read may clear the status.
+    const std::string message = gzerror(file_.get(), &status);
+    if (count < 0) throw InputError(message + "; it is damaged");
+    ended_early_ |= status == Z_BUF_ERROR;
     return static_cast<std::size_t>(count);
   }
 
@@ -95,6 +96,7 @@ class IdxFile {
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
   std::vector<std::int64_t> sizes_;
   std::size_t bytes_ = 0;
+  bool ended_early_ = false;
 };
 
 /// Empty if there is none. Unpacking MNIST's archives on Windows puts a dot before "idx".

@@ -26,3 +26,7 @@ add_test(NAME threads.predictor COMMAND wick_thread_tests --gtest_filter=*/cpu)
 add_test(NAME threads.finds_a_race COMMAND wick_race)
 set_tests_properties(threads.predictor PROPERTIES FAIL_REGULAR_EXPRESSION "Running 0 tests")
 set_tests_properties(threads.finds_a_race PROPERTIES PASS_REGULAR_EXPRESSION "ThreadSanitizer: data race")
+# Archer shows ThreadSanitizer where OpenMP's threads wait for each other. It is not on the loader's path.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libarcher.so
+  OUTPUT_VARIABLE archer OUTPUT_STRIP_TRAILING_WHITESPACE)
+set_tests_properties(threads.predictor threads.finds_a_race PROPERTIES ENVIRONMENT OMP_TOOL_LIBRARIES=${archer})

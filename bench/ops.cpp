@@ -7,6 +7,7 @@
 #include "wick/autograd.h"
 #include "wick/executable.h"
 
+#include <cstdio>
 #include <print>
 
 namespace {
@@ -84,6 +85,6 @@ int main(int argc, char** argv) try {
   for (const Benchmark& benchmark : benchmarks) report(benchmark, device);
   return 0;
 } catch (const std::exception& error) {
-  std::println(stderr, "error: {}", error.what());
+  std::fprintf(stderr, "error: %s\n", error.what());
   return 1;
 }

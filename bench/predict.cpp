@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 
+#include <cstdio>
 #include <fstream>
 #include <print>
 
@@ -97,6 +98,6 @@ int main(int argc, char** argv) try {
   }
   return 0;
 } catch (const std::exception& error) {
-  std::println(stderr, "error: {}", error.what());
+  std::fprintf(stderr, "error: %s\n", error.what());
   return 1;
 }

@@ -4,6 +4,7 @@
 // includes it. Nothing here asks for alignment: a vector may start at any channel.
 
 #include <cstring>
+#include <utility>
 
 #include "backend/vector.h"
 
@@ -31,14 +32,24 @@ void each_register(Use use) {
 using Floats [[gnu::vector_size(32), gnu::aligned(4), gnu::may_alias]] = float;
 using Ints [[gnu::vector_size(32), gnu::aligned(4), gnu::may_alias]] = std::int32_t;
 
-/// As a tree, which takes three steps instead of seven.
+/// Combines a vector's halves until one lane is left.
+template <class Lanes, class Combine>
+auto fold_lanes(Lanes lanes, Combine combine) {
+  constexpr std::size_t half = sizeof lanes / sizeof lanes[0] / 2;
+  if constexpr (half == 1) {
+    return combine(lanes[0], lanes[1]);
+  } else {
+    return [&]<std::size_t... I>(std::index_sequence<I...> /*places*/) {
+      return fold_lanes(combine(__builtin_shufflevector(lanes, lanes, I...),
+                                __builtin_shufflevector(lanes, lanes, (half + I)...)),
+                        combine);
+    }(std::make_index_sequence<half>{});
+  }
+}
+
 inline float sum_of(const Vec<register_lanes>& values) {
-  using Half [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = float;
-  const Floats all = *reinterpret_cast<const Floats*>(values.data());
-  Half sums =
-      __builtin_shufflevector(all, all, 0, 1, 2, 3) + __builtin_shufflevector(all, all, 4, 5, 6, 7);
-  sums += __builtin_shufflevector(sums, sums, 2, 3, 2, 3);
-  return sums[0] + sums[1];
+  return fold_lanes(*reinterpret_cast<const Floats*>(values.data()),
+                    [](auto a, auto b) { return a + b; });
 }
 
 }  // namespace cpu

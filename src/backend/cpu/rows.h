@@ -4,28 +4,12 @@
 #include <bit>
 #include <numeric>
 #include <span>
-#include <utility>
 
 #include "backend/builtin_op.h"
 #include "backend/cpu/parallel.h"
 #include "backend/row.h"
 
 namespace wick::cpu {
-
-/// Combines a vector's halves until one lane is left.
-template <class Lanes, class Combine>
-auto fold_lanes(Lanes lanes, Combine combine) {
-  constexpr std::size_t half = sizeof lanes / sizeof lanes[0] / 2;
-  if constexpr (half == 1) {
-    return combine(lanes[0], lanes[1]);
-  } else {
-    return [&]<std::size_t... I>(std::index_sequence<I...> /*places*/) {
-      return fold_lanes(combine(__builtin_shufflevector(lanes, lanes, I...),
-                                __builtin_shufflevector(lanes, lanes, (half + I)...)),
-                        combine);
-    }(std::make_index_sequence<half>{});
-  }
-}
 
 template <class Body, int Width>
 struct VectorTeam {

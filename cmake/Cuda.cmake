@@ -1,10 +1,9 @@
 # Finds nvcc, a host compiler for it, and cuDNN's headers. Adds to wick_dependencies.
 
-# nvcc refuses g++ 16, so the .cu files get an earlier one.
-find_program(nvcc_host NAMES g++-15 g++-14 g++-13 g++-12 NO_CACHE)
-if(nvcc_host AND NOT (CMAKE_CUDA_COMPILER_LOADED OR CMAKE_CUDA_HOST_COMPILER
-    OR DEFINED ENV{CUDAHOSTCXX} OR DEFINED ENV{NVCC_CCBIN}))
-  set(CMAKE_CUDA_HOST_COMPILER ${nvcc_host})
+# nvcc refuses g++ 16, so the .cu files get an earlier one. check_language sees it only in the environment.
+find_program(nvcc_host NAMES ${CMAKE_CUDA_HOST_COMPILER} g++-15 g++-14 g++-13 g++-12 NO_CACHE)
+if(nvcc_host AND NOT (CMAKE_CUDA_COMPILER_LOADED OR DEFINED ENV{CUDAHOSTCXX} OR DEFINED ENV{NVCC_CCBIN}))
+  set(ENV{CUDAHOSTCXX} ${nvcc_host})
 endif()
 
 if(NOT DEFINED WICK_WITH_CUDA)

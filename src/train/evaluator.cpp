@@ -23,7 +23,7 @@ std::size_t bytes_per_image(const Config& config, DType precision) {
 
 EvaluationBatch evaluation_batch(const Config& config, std::int64_t least, Device device,
                                  DType precision) {
-  constexpr std::size_t small = 64 << 20;
+  constexpr std::size_t small = 256 << 20;
   constexpr std::size_t most_times = 16;
   const std::size_t bytes = bytes_per_image(config, precision);
   const auto times = std::clamp<std::size_t>(small / bytes / least, 1, most_times);
@@ -60,7 +60,8 @@ void Evaluator::add_pass(Model& model, const BatchOrder& order) {
   fuse_if_enabled(config, graph, scored.values());
   breakdown_.append(scored, tally_.clock());
   tally_.append(scored);
-  passes_.push_back({Executable(graph, {}, config.train.compile), order});
+  const Executable* partner = passes_.empty() ? nullptr : &passes_[0].executable;
+  passes_.push_back({Executable(graph, {}, config.train.compile, partner), order});
 }
 
 Evaluation Evaluator::run() {

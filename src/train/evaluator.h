@@ -37,7 +37,7 @@ class Evaluator {
   DeviceSplit data_;
   Tally tally_;
   Breakdown breakdown_;
-  /// The full batches, then what is left over.
+  /// The full batches, then what is left over, in the same arena.
   std::vector<Pass> passes_;
 };
 

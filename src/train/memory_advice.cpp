@@ -31,10 +31,9 @@ std::size_t MemoryAdvice::need(std::int64_t whole_batch) const {
   Config config = config_;
   config.train.batch_size = batch_size;
   std::size_t bytes = dry_run(config, has_masks_).memory.total();
-  // Each split is evaluated in full batches, then in one of what is left over.
   const EvaluationBatch evaluated = evaluation_batch(config, batch_size, device_, precision_);
   for (const std::int64_t samples : evaluated_samples_) {
-    bytes += evaluated.bytes_per_image * std::min(2 * evaluated.size, samples);
+    bytes += evaluated.bytes_per_image * std::min(evaluated.size, samples);
   }
   const std::string& storage = config.data.storage;
   const std::size_t room = backend_of(device_).room_for_data();

@@ -45,7 +45,7 @@ class Cells {
     top_ = output.y * y_axis_.stride - y_axis_.padding;
     left_ = output.x * x_axis_.stride - x_axis_.padding;
     corner_ = window.input_row(output.image, top_, left_) * channels + c;
-    if constexpr (K > 0) {
+    if constexpr (holds) {
       positions([&](int cell, Index at) { fetched_[cell] = fetch<V>(x_ + at); });
     }
   }
@@ -58,7 +58,7 @@ class Cells {
   template <class Use>
   WICK_INLINE void visit(Use use) const {
     positions([&](int cell, Index at) {
-      if constexpr (K > 0) {
+      if constexpr (holds) {
         use(cell, fetched_[cell].unpack(), at);
       } else {
         use(cell, load<V>(x_ + at), at);
@@ -67,6 +67,13 @@ class Cells {
   }
 
  private:
+#ifdef __CUDACC__
+  static constexpr bool holds = K > 0;
+#else
+  // The CPU has too few registers, and its first cache is as near as its stack.
+  static constexpr bool holds = false;
+#endif
+
   template <class Use>
   WICK_INLINE void positions(Use use) const {
     WICK_UNROLL
@@ -88,7 +95,7 @@ class Cells {
   int top_;
   int left_;
   Index corner_;
-  Packed<T, V> fetched_[K > 0 ? K* K : 1];
+  Packed<T, V> fetched_[holds ? K* K : 1];
 };
 
 /// Calls `use(window, cell)` for each window that covers a pixel.

@@ -65,6 +65,24 @@ TEST_P(OtherLayers, ChainsReadTheirShareOfAConcatsGradientInPlace) {
   }
 }
 
+TEST_P(OtherLayers, PoolingAddsAnAlignedShareOfAConcatsGradientInPlace) {
+  for (const std::int64_t channels_before : {3, 24}) {
+    for (const int kernel : {2, 3, 4}) {
+      const auto results = [&](bool fused) {
+        Net net(device());
+        const Value skip = net.input({2, 32, 7, 6});
+        const Value below = upsample(max_pool(skip, {kernel, kernel}, {2, 2}), {7, 6});
+        const Value joined = concat({relu(net.input({2, channels_before, 7, 6})), skip, below});
+        const Values outputs = net.differentiate(joined, fused);
+        const int passes = channels_before == 3 ? 2 : 1;
+        EXPECT_EQ(std::ranges::count(op_names(outputs), "resample_gradient"), fused ? passes : 4);
+        return evaluate(outputs);
+      };
+      EXPECT_TRUE(each_close(results(true), results(false), 1e-5)) << channels_before;
+    }
+  }
+}
+
 TEST_P(OtherLayers, EachActivationFusesWithBatchNormAndSums) {
   for (const std::string type : {"gelu", "leaky_relu", "sigmoid", "silu", "tanh"}) {
     const auto results = [&](bool fused) {

@@ -11,6 +11,8 @@ namespace wick {
 template <class T, int V>
 struct PoolGradientBody : VectorBody {
   ChainGradientInputs<T> in;
+  /// Null where nothing needs it.
+  Columns<T> x_rows;
   Window window;
   /// Of what is visited.
   PixelGrid grid;
@@ -25,13 +27,17 @@ struct PoolGradientBody : VectorBody {
 
   WICK_INLINE void operator()(const AffineGradient<V>& backward, Nothing /*fetched*/, Index row,
                               Index c) const {
-    const Packed<T, V> x = fetch_optional<V>(in.x, row * in.channels + c);
+    const Packed<T, V> x = fetch_x(row, c);
     Vec<V> grad{};
     covering_windows(window, grid[row], [&](const Pixel& output, int cell) {
       const Index at = window.output_row(output.image, output.y, output.x) * in.channels + c;
       collect(grad, load<V>(in.dy + at), choices.get<V>(at), cell);
     });
     finish(backward, grad, x.unpack(), row * in.channels + c);
+  }
+
+  WICK_INLINE Packed<T, V> fetch_x(Index row, Index c) const {
+    return fetch_optional<V>(x_rows.first, row * x_rows.pitch + c);
   }
 
   WICK_INLINE static void collect(Vec<V>& grad, const Vec<V>& dy, const Vec<V, int>& choice,
@@ -63,18 +69,16 @@ struct SquareGradientBody : PoolGradientBody<T, V> {
     const Pixel square = this->grid[row];
     const int top = 2 * square.y - window.y.padding;
     const int left = 2 * square.x - window.x.padding;
-    const Index corner = window.input_row(square.image, top, left) * channels + c;
+    const Index corner = window.input_row(square.image, top, left);
     const auto exists = [&](int pixel) {
       return within(top + pixel / 2, window.y.input) && within(left + pixel % 2, window.x.input);
     };
-    const auto offset = [&](int pixel) {
-      return corner + (pixel / 2 * Index{window.x.input} + pixel % 2) * channels;
-    };
+    const auto row_of = [&](int pixel) { return corner + pixel / 2 * window.x.input + pixel % 2; };
 
     Packed<T, V> x[4] = {};
     WICK_UNROLL
     for (int pixel = 0; pixel < 4; ++pixel) {
-      if (exists(pixel)) x[pixel] = fetch_optional<V>(this->in.x, offset(pixel));
+      if (exists(pixel)) x[pixel] = this->fetch_x(row_of(pixel), c);
     }
     // A window that is not there has a zero gradient.
     Packed<T, V> dy[reach * reach] = {};
@@ -100,7 +104,8 @@ struct SquareGradientBody : PoolGradientBody<T, V> {
         if (cell_y < K && cell_x < K)
           this->collect(grad, dy[w].unpack(), choice[w].unpack(), cell_y * K + cell_x);
       }
-      if (exists(pixel)) this->finish(backward, grad, x[pixel].unpack(), offset(pixel));
+      if (exists(pixel))
+        this->finish(backward, grad, x[pixel].unpack(), row_of(pixel) * channels + c);
     }
   }
 };

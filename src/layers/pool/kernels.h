@@ -61,10 +61,12 @@ Kernel pool_gradient_kernel(const PoolGradient& op, const KernelRequest& request
   const TensorType extent{
       shape.with_image(shape.channels(), visited(op.window.y), visited(op.window.x)),
       op.input.dtype};
-  return Vectors::map(request, extent, [op, grid]<class T, int V>(Lanes<T, V>, const Buffers& b) {
+  const Index x_pitch = op.adds_x ? request.inputs[slot::x].shape.channels() : shape.channels();
+  return Vectors::map(request, extent, [=]<class T, int V>(Lanes<T, V>, const Buffers& b) {
     const PoolGradientBody<T, V> body{
         {},
         {op.chain, b, op.input.shape},
+        {b.in<T>(slot::x) + op.x_channel, x_pitch},
         op.window,
         grid,
         {b.inputs[gradient_slot::count], choice_dtype(op.window) == DType::i32},

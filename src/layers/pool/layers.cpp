@@ -1,5 +1,6 @@
 #include "layers/builtin.h"
 #include "layers/pool/pool.h"
+#include "layers/resample/resample.h"
 
 namespace wick {
 namespace {
@@ -55,9 +56,14 @@ Values sum_in_pool_gradient(const Node& node, const Rewriter& rewriter) {
     if (source == nullptr || rewriter.is_read(source->outputs[1])) continue;
     if (!is_plain_pool_gradient(*source)) continue;
     PoolGradient fused = *source->as<PoolGradient>();
+    const auto share = find_in_concat_gradient(other);
+    const bool is_aligned =
+        share && share->first_channel % 8 == 0 && share->whole.shape().channels() % 8 == 0;
+    const ChannelRun addend = is_aligned ? *share : ChannelRun{other, 0};
     fused.adds_x = true;
+    fused.x_channel = addend.first_channel;
     Values inputs = source->inputs;
-    inputs[slot::x] = other;
+    inputs[slot::x] = addend.whole;
     return {emit(fused, inputs)[0]};
   }
   return {};

@@ -54,6 +54,8 @@ struct PoolGradient final : BuiltinOp<PoolGradient> {
   TensorType input;
   /// Only with the empty chain, which leaves the slot of x free for a gradient to add to dx.
   bool adds_x = false;
+  /// Where that gradient starts, if the slot holds more channels. Both count in eights.
+  Index x_channel = 0;
   /// The chain came after the pooling, so its tensors are pooled ones. Only for windows that halve
   /// an image of even sides.
   bool chain_follows = false;

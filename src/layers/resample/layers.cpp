@@ -54,13 +54,12 @@ Values read_from_concat_gradient(const Node& node, const Rewriter& /*rewriter*/)
   const auto* op = node.as<Backward>();
   if (op == nullptr || op->dy_channel || !node.inputs[slot::x]) return {};
   if (std::is_same_v<Backward, ChainSums> && node.inputs[ChainSums::gates]) return {};
-  const Node* source = node.inputs[gradient_slot::dy].producer();
-  const auto* share = source != nullptr ? source->as<ResampleGradient>() : nullptr;
-  if (share == nullptr || !share->sampling.is_identity()) return {};
+  const auto share = find_in_concat_gradient(node.inputs[gradient_slot::dy]);
+  if (!share) return {};
   Backward fused = *op;
   fused.dy_channel = share->first_channel;
   Values inputs = node.inputs;
-  inputs[gradient_slot::dy] = source->inputs[0];
+  inputs[gradient_slot::dy] = share->whole;
   return emit(fused, inputs);
 }
 

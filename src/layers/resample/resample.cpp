@@ -57,6 +57,13 @@ Values Resample::gradient(const Backward& backward) const {
   return grads;
 }
 
+std::optional<ChannelRun> find_in_concat_gradient(Value gradient) {
+  const Node* source = gradient.producer();
+  const auto* share = source != nullptr ? source->as<ResampleGradient>() : nullptr;
+  if (share == nullptr || !share->sampling.is_identity()) return {};
+  return ChannelRun{source->inputs[0], share->first_channel};
+}
+
 Value avg_pool(Value x, Pair kernel, Pair stride, const AvgPoolOptions& options) {
   sides_of("avg_pool", x);
   const Window window = Window::over(x.type(), kernel, stride, options.padding, options.ceil_mode);

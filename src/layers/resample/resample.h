@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "backend/builtin_op.h"
 #include "layers/resample/sampling.h"
 
@@ -43,6 +45,15 @@ struct ResampleGradient final : BuiltinOp<ResampleGradient> {
   TensorType input;
   Index first_channel;
 };
+
+/// Some of a tensor's channels.
+struct ChannelRun {
+  Value whole;
+  Index first_channel;
+};
+
+/// For the gradient of an input of concat, where it lies in the gradient of the result.
+std::optional<ChannelRun> find_in_concat_gradient(Value gradient);
 
 /// Along one axis, what one output reads. With up to two taps, it is all in one 16-byte load.
 struct alignas(16) TapEntry {

@@ -50,6 +50,10 @@ struct RowBody {
 
   /// What else a row needs from memory, asked for before the row itself has arrived.
   WICK_INLINE static Nothing fetch_row(Index /*row*/) { return {}; }
+
+  /// Before the body itself, `refine(stage, team, fetched&)` runs for each stage in turn. The CPU
+  /// takes several rows through one stage at a time, since within a short row all would wait.
+  static constexpr int stages = 0;
 };
 
 WICK_INLINE void add_row(Totals& total, double row) { total.first += row; }

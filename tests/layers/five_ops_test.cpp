@@ -1,6 +1,7 @@
 // The faults of the five ops' Torch7 kernels, and their other edges. Skew's are in skew_test.cpp.
 
 #include <cmath>
+#include <ranges>
 
 #include "support/devices.h"
 #include "support/net.h"
@@ -40,6 +41,29 @@ TEST_P(LogSoftmax, LeavesNanChannelsOut) {
   const float half = -std::log(2.0F);
   EXPECT_TRUE(all_close(evaluate(log_softmax(floats(graph, {4}, {NAN, 3, -INFINITY, 3}))),
                         {NAN, half, -INFINITY, half}));
+}
+
+TEST_P(LogSoftmax, HasAGradientBesideHugeInfiniteAndNanChannels) {
+  Graph graph(device());
+  const Value x = floats(graph, {4}, {NAN, 1e8, -INFINITY, 1e8});
+  const Value dx = gradients(log_softmax(x), {x}, floats(graph, {4}, {1, 2, 3, 4}))[0];
+  EXPECT_TRUE(all_close(evaluate(dx), {NAN, -3, 3, -1}));
+}
+
+TEST_P(LogSoftmax, KeepsRowsApartHoweverTheyAreGrouped) {
+  for (const std::int64_t channels : {1, 7, 20, 64, 100, 1025}) {
+    for (const std::int64_t rows : {1, 17, 333}) {
+      Graph graph(device());
+      const Value x = random_value(graph, {rows, channels}, 1);
+      Floats want = evaluate(x);
+      for (const auto row : want | std::views::chunk(channels)) {
+        double total = 0;
+        for (const double value : row) total += std::exp(value);
+        for (float& value : row) value -= static_cast<float>(std::log(total));
+      }
+      EXPECT_TRUE(all_close(evaluate(log_softmax(x)), want)) << x.shape().str();
+    }
+  }
 }
 
 WICK_DEVICE_SUITE(StochasticPool);

@@ -89,15 +89,18 @@ class Rows {
   }
 
  private:
-  /// The parts do not depend on the number of threads, and so neither do the bits.
-  static constexpr Index parts = 256;
+  static constexpr Index most_parts = 256;
+  /// So many elements stay in the first cache from stage to stage.
+  static constexpr Index at_once = 1024;
 
   template <class T, class MakeBody>
   static Kernel typed(const Shape& shape, const MakeBody& make_body) {
     using Body = std::invoke_result_t<MakeBody, T, const Buffers&>;
     return {[=, rows = shape.rows(), channels = shape.channels()](const Buffers& buffers) {
       const Body body = make_body(T{}, buffers);
-      std::array<Totals, parts> totals{};
+      // The parts do not depend on the number of threads, and so neither do the bits.
+      std::array<Totals, most_parts> room;
+      const std::span totals(room.data(), std::min(ceil_div(rows * channels, at_once), most_parts));
       run_parts(body, rows, channels, totals);
       if constexpr (Body::sums) {
         Totals total;
@@ -109,6 +112,7 @@ class Rows {
 
   template <class Body>
   static void run_parts(const Body& body, Index rows, Index channels, std::span<Totals> totals) {
+    const Index parts = std::ssize(totals);
     const auto task = [&]<int Width>(std::integral_constant<int, Width> /*width*/) {
       return [&](Index begin, Index end) {
         for (Index part = begin; part < end; ++part) {
@@ -126,13 +130,28 @@ class Rows {
 
   template <int Width, class Body>
   static Totals run(const Body body, Index begin, Index end, Index channels) {
+    const auto team = [&](Index row) {
+      return VectorTeam<Body, Width>{body.data.from(row * channels), channels};
+    };
+    constexpr Index most_rows = Body::stages > 0 ? 16 : 1;
+    const Index step = std::clamp<Index>(at_once / channels, 1, most_rows);
+    std::array<decltype(body.fetch_row(0)), most_rows> fetched;
     Totals total;
-    for (Index row = begin; row < end; ++row) {
-      const VectorTeam<Body, Width> team{body.data.from(row * channels), channels};
-      if constexpr (Body::sums) {
-        add_row(total, body(team, row, body.fetch_row(row)));
-      } else {
-        body(team, row, body.fetch_row(row));
+    for (Index top = begin; top < end; top += step) {
+      const Index rows = std::min(step, end - top);
+      for (Index i = 0; i < rows; ++i) fetched[i] = body.fetch_row(top + i);
+      if constexpr (Body::stages > 0) {
+        WICK_UNROLL
+        for (int stage = 0; stage < Body::stages; ++stage) {
+          for (Index i = 0; i < rows; ++i) body.refine(stage, team(top + i), fetched[i]);
+        }
+      }
+      for (Index i = 0; i < rows; ++i) {
+        if constexpr (Body::sums) {
+          add_row(total, body(team(top + i), top + i, fetched[i]));
+        } else {
+          body(team(top + i), top + i, fetched[i]);
+        }
       }
     }
     return total;

@@ -22,8 +22,11 @@ struct RowKernel : KernelTraits {
   Totals* partials;
 
   template <class Team, class Fetched>
-  __device__ __forceinline__ void run_row(const Team& team, Index row, const Fetched& fetched,
+  __device__ __forceinline__ void run_row(const Team& team, Index row, Fetched fetched,
                                           Totals& total) const {
+    if constexpr (Body::stages > 0) {
+      each<Body::stages>([&](int stage) { body.refine(stage, team, fetched); });
+    }
     if constexpr (Body::sums) {
       const auto result = body(team, row, fetched);
       if (team.leads()) add_row(total, result);

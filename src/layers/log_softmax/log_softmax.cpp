@@ -17,7 +17,9 @@ Value build_log_softmax(const LayerContext& layer) {
 }  // namespace
 
 Values LogSoftmax::gradient(const Backward& backward) const {
-  return emit(LogSoftmaxGradient(extra), {backward.inputs[0], backward.grads[0]});
+  const bool reads_y = extra == 0 && !backward.inputs[0].graph().device().is_cuda();
+  return emit(LogSoftmaxGradient(extra, reads_y),
+              {reads_y ? backward.outputs[0] : backward.inputs[0], backward.grads[0]});
 }
 
 Value log_softmax(Value x, std::optional<float> constant) {

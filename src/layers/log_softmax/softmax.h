@@ -7,17 +7,25 @@
 
 namespace wick {
 
-/// The softmax of a team's row. NaN channels are left out of it and stay NaN.
+/// The softmax of a team's row. NaN channels are left out of it and stay NaN. Until it is refined,
+/// it suits a row that holds log-probabilities already.
 struct Softmax {
+  static constexpr int stages = 3;
+
   /// `extra` joins the sum of exp(x - max).
   template <class Team>
-  WICK_INLINE static Softmax of(const Team& team, float extra = 0) {
-    const float top = largest(team, [](auto /*c*/, float x, float /*second*/) { return x; });
-    const float total = extra + sum(team, [top](auto /*c*/, float x, float /*second*/) {
-                          const float weight = exp_nonpositive(x - top);
-                          return x == x ? weight : 0;
-                        });
-    return {top, 1 / total, logf(total)};
+  WICK_INLINE void refine(int stage, const Team& team, float extra = 0) {
+    if (stage == 0) {
+      max = largest(team, [](auto /*c*/, float x, float /*second*/) { return x; });
+    } else if (stage == 1) {
+      total = extra + sum(team, [top = max](auto /*c*/, float x, float /*second*/) {
+                const float weight = exp_nonpositive(x - top);
+                return x == x ? weight : 0;
+              });
+    } else {
+      per_total = 1 / total;
+      log_total = logf(total);
+    }
   }
 
   WICK_INLINE float probability(float x) const { return exp_nonpositive(x - max) * per_total; }
@@ -25,7 +33,8 @@ struct Softmax {
   WICK_INLINE float log_probability(float x) const { return (x - max) - log_total; }
 
   float max = 0;
-  float per_total = 0;
+  float total = 1;
+  float per_total = 1;
   float log_total = 0;
 };
 

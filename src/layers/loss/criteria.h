@@ -18,6 +18,8 @@ struct Sample {
   /// False for an ignored or bad label, whose gradient is zero whatever the row holds.
   bool counts;
   bool wants_gradient;
+  /// As the criterion's stages left it.
+  Softmax softmax;
 
   template <class Team, class Term>
   WICK_INLINE void write_gradient(const Team& team, Term term) const {
@@ -32,6 +34,7 @@ struct Sample {
 /// Minus the log-probabilities, weighed by the smoothed one-hot label and the class weights.
 struct Likelihood {
   static constexpr int inputs = 1;
+  static constexpr int stages = Softmax::stages;
 
   /// Whether x holds logits instead of log-probabilities.
   bool normalizes;
@@ -42,7 +45,7 @@ struct Likelihood {
 
   template <class Team>
   WICK_INLINE float operator()(const Team& team, const Sample<float>& sample) const {
-    const Softmax softmax = normalizes ? Softmax::of(team) : Softmax{};
+    const Softmax softmax = sample.softmax;
     const float at_label = own * sample.weight;
     const float loss = -at_label * softmax.log_probability(team.at(sample.label));
     const auto write_gradient = [&](float mass, auto everywhere) {
@@ -78,6 +81,7 @@ struct Likelihood {
 template <class Real>
 struct MultiMargin {
   static constexpr int inputs = 1;
+  static constexpr int stages = 0;
 
   Real margin;
   bool squared;
@@ -111,6 +115,7 @@ struct MultiMargin {
 template <int Inputs>
 struct SquaredError {
   static constexpr int inputs = Inputs;
+  static constexpr int stages = 0;
 
   float per_class;
 

@@ -43,10 +43,12 @@ template <class T, class Criterion>
 struct LossBody : RowBody<T> {
   using Real = RealOf<T>;
   static constexpr int inputs = Criterion::inputs;
+  static constexpr int stages = Criterion::stages;
   static constexpr bool sums = true;
   struct Fetched {
     int label;
     Real scale;
+    Softmax softmax = {};
   };
 
   Criterion criterion;
@@ -64,12 +66,17 @@ struct LossBody : RowBody<T> {
   }
 
   template <class Team>
+  WICK_INLINE void refine(int stage, const Team& team, Fetched& got) const {
+    if (criterion.normalizes) got.softmax.refine(stage, team);
+  }
+
+  template <class Team>
   WICK_INLINE Real operator()(const Team& team, Index row, const Fetched& got) const {
     const bool ignored = got.label == labels.ignored;
     const bool counts = !ignored && labels.in_range(got.label);
     const Real own =
         criterion(team, Sample<Real>{counts ? got.label : 0, labels.weight_of(got.label), got.scale,
-                                     counts, this->data.output != nullptr});
+                                     counts, this->data.output != nullptr, got.softmax});
     const Real loss = counts ? own : (ignored ? 0 : std::numeric_limits<Real>::quiet_NaN());
     if (team.leads()) {
       if (!counts && !ignored) bad_label.raise(got.label);

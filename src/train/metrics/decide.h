@@ -43,11 +43,12 @@ struct DecideBody : RowBody<T> {
 
   template <class Team>
   WICK_INLINE void operator()(const Team& team, Index row, Nothing /*fetched*/) const {
-    const float top = largest(team, [](auto /*c*/, float x, float /*second*/) { return x; });
+    Softmax softmax;
+    softmax.refine(0, team);
     const int none = classes;
     const int first = team.fold(
         none, [](auto a, auto b) { return a < b ? a : b; },
-        [top, none](auto c, float x, float /*second*/) {
+        [top = softmax.max, none](auto c, float x, float /*second*/) {
           return x == top ? static_cast<int>(c) : none;
         });
     const int guess = first == none ? 0 : first;
@@ -56,7 +57,8 @@ struct DecideBody : RowBody<T> {
 
     const int label = labels[row];
     const int rank = rank_of(team, label >= 0 && label < classes ? label : 0);
-    const float confidence = Softmax::of(team).per_total;
+    softmax.refine(1, team);
+    const float confidence = 1 / softmax.total;
     if (team.leads()) verdicts[clock->step * stride + row] = {label, guess, rank, confidence};
   }
 };

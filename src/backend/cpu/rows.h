@@ -26,22 +26,30 @@ struct VectorTeam {
       for (Index c = 0; c < channels; ++c) start = combine(start, apply(term, c));
       return start;
     }
-    // In an array, the lanes would be combined through memory, or one at a time.
-    using Lanes [[gnu::vector_size(width * sizeof(Result))]] = Result;
+    // An array's lanes would be combined through memory. So would those of AVX-512's vectors,
+    // which GCC cannot compare in code that also serves other targets.
+    using Lanes [[gnu::vector_size(register_lanes * sizeof(Result))]] = Result;
+    using Registers = std::array<Lanes, width / register_lanes>;
     const auto terms = [&](Index first) {
       Vec<width, Result> values;
       each<width>([&](int i) { values[i] = apply(term, first + i); });
-      return std::bit_cast<Lanes>(values);
+      return std::bit_cast<Registers>(values);
     };
     // The last vector goes first. It overlaps the one before, and only its new lanes count.
     const Index last = channels - width;
     const auto seen = static_cast<Result>(-channels & (width - 1));
-    Vec<width, Result> numbers;
-    std::ranges::iota(numbers, 0);
     const Lanes starts = start - Lanes{};
-    Lanes lanes = std::bit_cast<Lanes>(numbers) < seen ? starts : combine(starts, terms(last));
-    for (Index c = 0; c < last; c += width) lanes = combine(lanes, terms(c));
-    return fold_lanes(lanes, combine);
+    Registers results = terms(last);
+    Lanes numbers{0, 1, 2, 3, 4, 5, 6, 7};
+    for (Lanes& lanes : results) {
+      lanes = numbers < seen ? starts : combine(starts, lanes);
+      numbers += register_lanes;
+    }
+    for (Index c = 0; c < last; c += width) {
+      std::ranges::transform(results, terms(c), results.begin(), combine);
+    }
+    return fold_lanes(std::accumulate(results.begin() + 1, results.end(), results[0], combine),
+                      combine);
   }
 
   template <class Term>

@@ -67,8 +67,22 @@ struct alignas(2 * V) Packed<BFloat16, V> {
   }
 };
 
+/// Asks for what lies half a page on, since a CPU's own prefetcher stops at each page's end.
+template <int V, class T>
+WICK_INLINE void look_ahead([[maybe_unused]] const T* place) {
+#ifndef __CUDACC__
+  constexpr std::size_t line = 64;
+  const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(place) + 2048;
+  for (std::size_t byte = 0; byte + line <= V * sizeof(T); byte += line) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may pass the end, which a pointer must not.
+    __builtin_prefetch(reinterpret_cast<const void*>(ahead + byte));
+  }
+#endif
+}
+
 template <int V, class T>
 WICK_INLINE Packed<T, V> fetch(const T* source) {
+  look_ahead<V>(source);
   return *reinterpret_cast<const Packed<T, V>*>(source);
 }
 
@@ -92,6 +106,7 @@ WICK_INLINE Vec<V> load_or(const float* tensor, Index offset, float fallback) {
 
 template <int V, class T, class Wide>
 WICK_INLINE void store(T* target, const Vec<V, Wide>& values) {
+  look_ahead<V>(target);
   Packed<T, V> packed;
   packed.pack(values);
   *reinterpret_cast<Packed<T, V>*>(target) = packed;

@@ -41,7 +41,8 @@ Evaluator::Evaluator(Model& model, const Split& split, const Ranks& ranks)
               .size),
       data_(upload(split, model.config(), model.parameters().device(), batch_size_)),
       tally_(Tally::for_evaluation(model.parameters().device())),
-      breakdown_(share_, batch_size_, model.config()) {
+      breakdown_(share_, batch_size_, model.config()),
+      folding_(model.parameters(), Folding::Weights::changing) {
   const std::int64_t full = share_.size / batch_size_;
   const std::int64_t rest = share_.size % batch_size_;
   if (full > 0)
@@ -57,7 +58,7 @@ void Evaluator::add_pass(Model& model, const BatchOrder& order) {
   const Batch batch = data_.gather(graph.bind(tally_.clock()), order, parameters.compute_dtype());
   const Scored scored =
       emit_loss(config, emit_inference(config, trace, batch.images), batch.labels);
-  fuse_if_enabled(config, graph, scored.values());
+  folding_.apply(config, scored.values());
   breakdown_.append(scored, tally_.clock());
   tally_.append(scored);
   const Executable* partner = passes_.empty() ? nullptr : &passes_[0].executable;
@@ -65,6 +66,7 @@ void Evaluator::add_pass(Model& model, const BatchOrder& order) {
 }
 
 Evaluation Evaluator::run() {
+  folding_.refresh();
   tally_.reset();
   breakdown_.reset();
   for (Pass& pass : passes_) {

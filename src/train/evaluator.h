@@ -1,5 +1,6 @@
 #pragma once
 
+#include "train/fold/fold.h"
 #include "train/metrics/breakdown.h"
 #include "train/network.h"
 #include "wick/model.h"
@@ -37,6 +38,7 @@ class Evaluator {
   DeviceSplit data_;
   Tally tally_;
   Breakdown breakdown_;
+  Folding folding_;
   /// The full batches, then what is left over, in the same arena.
   std::vector<Pass> passes_;
 };

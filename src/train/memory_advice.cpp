@@ -30,10 +30,12 @@ std::size_t MemoryAdvice::need(std::int64_t whole_batch) const {
   const auto batch_size = ceil_div<std::int64_t>(whole_batch, ranks_);
   Config config = config_;
   config.train.batch_size = batch_size;
-  std::size_t bytes = dry_run(config, has_masks_).memory.total();
+  const MemoryUse step = dry_run(config, has_masks_).memory;
+  std::size_t bytes = step.total();
+  // Each split is evaluated with a folded copy of the weights.
   const EvaluationBatch evaluated = evaluation_batch(config, batch_size, device_, precision_);
   for (const std::int64_t samples : evaluated_samples_) {
-    bytes += evaluated.bytes_per_image * std::min(evaluated.size, samples);
+    bytes += step.parameters + evaluated.bytes_per_image * std::min(evaluated.size, samples);
   }
   const std::string& storage = config.data.storage;
   const std::size_t room = backend_of(device_).room_for_data();

@@ -2,7 +2,10 @@
 
 #include "support/models.h"
 #include "support/training.h"
+#include "train/data/load.h"
+#include "train/evaluator.h"
 #include "train/predict/blueprint.h"
+#include "wick/ops.h"
 
 namespace wick::test {
 namespace {
@@ -25,6 +28,25 @@ TEST_P(Embedded, FoldingKeepsTheScores) {
     EXPECT_TRUE(all_close(answers_for(Predictor(random_model(layers, device())), pictures), want));
     const Predictor fastest(random_model(layers, device(), fastest_dtype(device())));
     EXPECT_TRUE(close_in_norm(answers_for(fastest, pictures), want, 0.02));
+  }
+}
+
+TEST_P(Embedded, AFoldedEvaluationFollowsTheWeights) {
+  Model model = random_model(classifier_layers, device());
+  const auto pictures = random_pictures(3, {8, 12});
+  const std::vector<std::int32_t> labels{4, 0, 2};
+  const Split split = load_evaluation_split(model.config(), samples_of(pictures, labels));
+  Evaluator evaluator(model, split);
+  for (const Parameter& parameter : model.parameters().all()) {
+    Floats values = parameter.values();
+    for (float& value : values) value *= 1.25F;
+    model.parameters().find(parameter.name)->assign(values);
+
+    const Floats scores = model.run(normalized(pictures)).values();
+    Graph graph;
+    const Floats logs = evaluate(log_softmax(floats(graph, {3, 5}, scores)));
+    const float want = -(logs[4] + logs[5] + logs[12]) / 3;
+    EXPECT_NEAR(evaluator.run().loss, want, 1e-4 * want) << parameter.name;
   }
 }
 

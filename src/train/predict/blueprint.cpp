@@ -28,7 +28,7 @@ Blueprint::Blueprint(Model& model, bool folds)
     : model_(model),
       affine_(pixel_affines(config().data.mean, config().data.deviation, config().data.channels,
                             model.parameters().device())) {
-  if (folds) folding_.emplace(model.parameters());
+  if (folds) folding_.emplace(model.parameters(), Folding::Weights::fixed);
   const ImageSize size = config().data.size();
   const TensorType input = input_type(1, size);
   Graph graph(device());
@@ -127,7 +127,7 @@ Executable Blueprint::compile(const PlanKey& key, const std::function<Value(Grap
                      ", and does not take " + size.str() + ": " + error.what());
   }
   const Value output = answer_from(scores, key.answer);
-  folding_ ? folding_->apply(config(), output) : fuse_if_enabled(config(), graph, {output});
+  folding_ ? folding_->apply(config(), {output}) : fuse_if_enabled(config(), graph, {output});
   if (write) write(output);
   return {graph, {output}, config().train.compile};
 }

@@ -3,7 +3,7 @@
 #include <mutex>
 #include <optional>
 
-#include "train/predict/fold.h"
+#include "train/fold/fold.h"
 #include "train/predict/strided.h"
 #include "wick/predictor.h"
 

@@ -95,7 +95,7 @@ class Cells {
   int top_;
   int left_;
   Index corner_;
-  Packed<T, V> fetched_[holds ? K* K : 1];
+  Packed<T, V> fetched_[holds ? K * K : 1];
 };
 
 /// Calls `use(window, cell)` for each window that covers a pixel.
